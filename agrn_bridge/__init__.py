@@ -1,0 +1,8 @@
+"""Gene regulatory network inference on AnnData."""
+
+import lazy_loader
+
+__version__ = "0.1.0"
+
+# The stub beside this file lists the public names, which load on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,1 @@
+"""The steps between an AnnData object and a stored network."""

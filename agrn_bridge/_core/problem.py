@@ -1,0 +1,101 @@
+"""What a method is asked to solve: a whole problem, a block of its targets, and one target."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from .matrix import Matrix, standardise
+from .workers import stop_if_cancelled
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Regress each response on the predictors. Genes are in the order of their names, and none is constant."""
+
+    genes: np.ndarray
+    """Names of all regulators and targets."""
+    expression: Matrix
+    """Samples x `genes` as measured, for methods that are not regressions."""
+    regulators: np.ndarray
+    """Ascending positions in `genes`."""
+    targets: np.ndarray
+    """Ascending positions in `genes`."""
+    predictors: Matrix
+    """Rows x regulators. With time, there are more rows than samples."""
+    responses: Matrix
+    """Rows x targets."""
+    seed: int
+    left_out: dict[int, np.ndarray] = field(default_factory=dict)
+    """For a target that was perturbed, by its index in `targets`: the rows in which it is no response."""
+    time: np.ndarray | None = None
+    """Each sample's time, NaN where it has none."""
+    series: np.ndarray | None = None
+    """A code for each sample's time course, -1 where it is in none."""
+
+    @cached_property
+    def own(self) -> np.ndarray:
+        """For each target, its own index among the regulators, or -1."""
+        index = np.full(len(self.genes), -1)
+        index[self.regulators] = np.arange(len(self.regulators))
+        return index[self.targets]
+
+    def seed_for(self, name: str) -> int:
+        """A 63-bit seed that depends only on the run's seed and on `name`, which is a gene or a purpose."""
+        return int.from_bytes(hashlib.blake2b(f"{self.seed}:{name}".encode(), digest_size=8).digest()) >> 1
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """One regression."""
+
+    response: np.ndarray
+    """Float32 for every row of the problem: mean 0 and variance 1 over `rows`, and 0 elsewhere."""
+    rows: np.ndarray
+    """The rows to learn from, ascending."""
+    own: int
+    """The regulator to skip because it is this gene, or -1."""
+    seed: int
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Targets that are scored together. What it computes is kept for the other members of an ensemble."""
+
+    problem: Problem
+    indices: np.ndarray
+    """Indices into `problem.targets`."""
+
+    @property
+    def own(self) -> np.ndarray:
+        return self.problem.own[self.indices]
+
+    def rows(self, index: int) -> np.ndarray:
+        """The rows that the problem's target `index` learns from."""
+        return np.delete(np.arange(self.problem.responses.n_samples), self.problem.left_out.get(index, []))
+
+    @cached_property
+    def responses(self) -> np.ndarray:
+        """Targets x rows: each target's `Target.response`."""
+        matrix = self.problem.responses
+        result = matrix.standardised(self.indices)
+        for place, index in enumerate(self.indices):
+            if index in self.problem.left_out:
+                rows = self.rows(index)
+                result[place] = 0
+                result[place, rows] = standardise(matrix.raw(index[None])[:, rows], matrix.covariates.take(rows))
+        return result
+
+    @cached_property
+    def correlation(self) -> np.ndarray:
+        """Targets x regulators."""
+        return self.problem.predictors.correlation(self.responses)
+
+    def __iter__(self) -> Iterator[Target]:
+        problem = self.problem
+        for index, response in zip(self.indices, self.responses, strict=True):
+            stop_if_cancelled()
+            seed = problem.seed_for(problem.genes[problem.targets[index]])
+            yield Target(response, self.rows(index), int(problem.own[index]), seed)

@@ -1,0 +1,51 @@
+"""Threads for the work that all targets share, and the signal that stops work in progress."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import TypeVar
+
+import joblib
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+_cancelled: ContextVar[threading.Event | None] = ContextVar("cancelled", default=None)
+
+
+def stop_if_cancelled() -> None:
+    """Call between kernels, several times a second: after Ctrl-C or an error elsewhere, it ends this task."""
+    if (event := _cancelled.get()) and event.is_set():
+        raise CancelledError
+
+
+@dataclass(frozen=True)
+class Workers:
+    """A number of threads. BLAS runs on one thread inside each, so results do not depend on that number."""
+
+    count: int = 1
+
+    def map(self, function: Callable[[T], U], items: Iterable[T]) -> list[U]:
+        """`function` of each item, in order."""
+        return list(self.stream(function, items))
+
+    def stream(self, function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
+        """As `map`, but yields each result when it is ready, and works only a little ahead."""
+        cancelled = threading.Event()
+
+        def task(item: T) -> U:
+            token = _cancelled.set(cancelled)
+            try:
+                stop_if_cancelled()
+                return function(item)
+            finally:
+                _cancelled.reset(token)
+
+        try:
+            yield from joblib.Parallel(self.count, backend="threading", return_as="generator")(
+                map(joblib.delayed(task), items)
+            )
+        finally:
+            cancelled.set()

@@ -1,0 +1,1 @@
+"""Accuracy and speed beside other tools. `make bench` runs them all."""

@@ -1,0 +1,16 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=20, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def reference_dir():
+    """Public benchmark files, which their licences keep out of this repository."""
+    if "AGRN_REFERENCE_DIR" not in os.environ:
+        pytest.skip("AGRN_REFERENCE_DIR is not set")
+    return Path(os.environ["AGRN_REFERENCE_DIR"])
