@@ -1,0 +1,75 @@
+"""What the text of a table's cells means: a number, a missing value or a name."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from .._core.reporting import examples, warn
+
+MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
+_NUMBER = re.compile(r"[-+\u2212]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
+_MONTH = "(Jan|Feb|Mar|Mär|Mrz|Apr|May|Jun|Jul|Aug|Sep|Sept|Oct|Okt|Nov|Dec|Dez)"
+_DAMAGED = re.compile(
+    rf"\d\d?[-. ]+{_MONTH}(-\d+)?|{_MONTH}-\d\d|\d{{4}}-\d\d-\d\d( 00:00:00)?|\d\d?[/.]\d\d?[/.]\d{{4}}|\d[.,]\d+E\+\d+",
+    re.IGNORECASE,
+)
+
+
+def is_number(text: str) -> bool:
+    """Whether `text` is written as a number, with either decimal mark."""
+    return _NUMBER.fullmatch(text) is not None
+
+
+def is_word(text: str) -> bool:
+    """Whether `text` is neither a number nor a missing value."""
+    return text not in MISSING and not is_number(text)
+
+
+def words(label: str) -> set[str]:
+    """The lower-case words of a column's label: "regulatoryGene" has "regulatory" and "gene"."""
+    return set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label).lower()))
+
+
+def decimal_mark(texts: Iterable[str], separator: str) -> str | None:
+    """The decimal mark of some numbers, or None if it could as well separate thousands, as in 1,234."""
+    numbers = [text for text in texts if is_number(text)]
+    mark = "," if any("," in text for text in numbers) else "."
+    marked = [text for text in numbers if mark in text]
+    if not marked or (mark == "." and separator != ";"):
+        return "."
+    if mixed := [text for text in numbers if "," in text and "." in text]:
+        return max(".,", key=mixed[0].rfind)
+    if mark == "," and any("." in text and not _is_grouped(text, ".") for text in numbers):
+        return "."
+    return None if all(_is_grouped(text, mark) for text in marked) else mark
+
+
+def _is_grouped(text: str, mark: str) -> bool:
+    return re.fullmatch(_grouped(mark), text) is not None
+
+
+def _grouped(mark: str) -> str:
+    return rf"[-+]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+"
+
+
+def to_numbers(texts: pd.Series, decimal: str) -> tuple[np.ndarray, np.ndarray]:
+    """The values of `texts`, with NaN for missing ones, and a mask of the texts that are neither."""
+    thousands = "," if decimal == "." else "."
+    plain = texts.str.replace("\u2212", "-")
+    grouped = plain.str.fullmatch(rf"{_grouped(thousands)}(?:[{decimal}]\d*)?")
+    plain = plain.mask(grouped, plain.str.replace(thousands, ""))
+    plain = plain.mask(plain.str.contains(thousands, regex=False), "").str.replace(decimal, ".")
+    readable = pd.to_numeric(plain, errors="coerce").notna()
+    return plain.where(readable, "nan").astype(float).to_numpy(), (~readable & ~texts.isin(MISSING)).to_numpy()
+
+
+def warn_of_dates(genes: Iterable[str], where: object) -> None:
+    """Warn of gene names that a spreadsheet has turned into dates or numbers."""
+    if damaged := [gene for gene in genes if _DAMAGED.fullmatch(gene)]:
+        warn(
+            f"{where} has gene names that a spreadsheet seems to have turned into dates or numbers: "
+            f"{examples(damaged)}. They are kept as they are, since 1-Mar may have been MARCH1 or MARC1. "
+            "Restore them from the original data."
+        )

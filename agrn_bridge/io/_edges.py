@@ -1,0 +1,191 @@
+"""Readers of edge lists: predictions and gold standards."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from .._core.reporting import examples, note
+from ._cells import MISSING, is_number, is_word, warn_of_dates, words
+from ._files import FilePath, existing, extension, reading
+from ._table import Table, trimmed
+
+_ROLES = {
+    "source": {"source", "sources", "tf", "tfs", "regulator", "regulators", "regulatory", "from", "factor", "src"},
+    "target": {"target", "targets", "to", "regulated", "tg"},
+    "weight": {"weight", "weights", "importance", "score", "confidence"},
+}
+_NUMBERED = re.compile(r"(gene|node|v|var)[ _.]?([12ab])|gene", re.IGNORECASE)
+_NUMERIC = ("weight", "sign", "zscore", "fdr", "stability")
+SIF_SIGNS = {"activates": 1, "represses": -1}
+
+
+def read_edges(path: FilePath, *, sheet: str | None = None, decimal: str | None = None) -> pd.DataFrame:
+    """Read a ranked network: any file that :func:`write_edges` writes, or a DREAM or BEELINE prediction.
+
+    Columns are found by their labels or, without a header, are regulator, target and weight.
+
+    Parameters
+    ----------
+    path
+        Delimited text, compressed or not, xlsx, Parquet, GraphML, GMT or SIF.
+    sheet
+        The worksheet of an xlsx file. By default, the first.
+    decimal
+        The decimal mark, "." or ",". Only needed where the numbers leave it open.
+
+    Returns
+    -------
+    `source`, `target`, `weight` and the file's other columns, in the file's order.
+    Without weights in the file, every weight is 1.
+    """
+    path = existing(path)
+    if extension(path) in _OTHER_FORMATS:
+        edges = _read_other(path)
+    else:
+        table = Table(path, sheet=sheet, decimal=decimal)
+        edges = _read_pairs(table, weighted=True)
+        for name in edges.columns.intersection(_NUMERIC):
+            if name == "sign" and edges[name].isin(["+", "-"]).all():
+                edges[name] = np.where(edges[name] == "+", 1, -1)
+            edges[name] = table.numbers(edges[name], name)
+        if "weight" in edges and not (finite := np.isfinite(edges["weight"])).all():
+            raise table.error(edges.index[~finite][0], "the weight is missing or infinite")
+    if "weight" not in edges:
+        edges.insert(2, "weight", 1.0)
+    if "sign" in edges and edges["sign"].isin([-1, 0, 1]).all():
+        edges["sign"] = edges["sign"].astype(np.int8)
+    return edges.reset_index(drop=True)
+
+
+def read_gold(path: FilePath, *, sheet: str | None = None) -> pd.DataFrame:
+    """Read a gold standard: regulator, target and an optional third column, with or without a header.
+
+    Parameters
+    ----------
+    path
+        Any kind of file that :func:`read_edges` reads.
+    sheet
+        The worksheet of an xlsx file. By default, the first.
+
+    Returns
+    -------
+    `source`, `target` and, if the file has a third column, `label`, all as text.
+    """
+    path = existing(path)
+    other = extension(path) in _OTHER_FORMATS
+    gold = _read_other(path) if other else _read_pairs(Table(path, sheet=sheet), weighted=False)
+    if gold.empty:
+        raise ValueError(f"{path} lists no edges.")
+    gold = gold.iloc[:, :3].astype(str).reset_index(drop=True)
+    gold.columns = ["source", "target", "label"][: gold.shape[1]]
+    if "label" in gold:
+        labels = gold["label"].unique()
+        gold["label"] = gold["label"].replace({x: x.replace(",", ".") for x in labels if "," in x and is_number(x)})
+    return gold
+
+
+def _read_pairs(table: Table, *, weighted: bool) -> pd.DataFrame:
+    """The table with `source` and `target` first, indexed by line."""
+    head = table.head[1:] if len(table.head) > 1 and len(table.head[0].cells) == 1 else table.head
+    first, body = trimmed(head[0].cells), [trimmed(row.cells) for row in head[1:]]
+    if _is_header(first, body):
+        # R writes no label for its row names.
+        labels = [""] * (bool(body) and all(len(cells) == len(first) + 1 for cells in body)) + first
+        after = head[0].line
+    else:
+        labels = [f"column {i + 1}" for i in range(max(len(cells) for cells in [first, *body]))]
+        after = head[0].line - 1
+    names = _name_columns(labels, table.path, weighted=weighted)
+    frame = table.frame(after, len(labels), [i for i, name in names.items() if weighted and name in _NUMERIC])
+    frame = frame[list(names)].rename(columns=names)
+    for role in ("source", "target"):
+        if (empty := frame[role] == "").any():
+            raise table.error(frame.index[empty][0], f"an edge needs two gene names, and the {role} is missing")
+    if (
+        after
+        and (again := (frame["source"] == labels[next(iter(names))]) & (frame["target"] == labels[[*names][1]])).any()
+    ):
+        frame = frame[~again]  # files were joined with their headers
+    for name in frame.select_dtypes("category"):
+        frame[name] = frame[name].cat.remove_unused_categories()
+    targets = frame["target"].cat.categories
+    if len(targets) and all(re.fullmatch(r"-?\d+[.,]\d+(e-?\d+)?", name) for name in targets):
+        raise ValueError(f"{table.path} is not a list of edges: its targets would be {examples(targets, 3)}.")
+    warn_of_dates(frame["source"].cat.categories.union(targets), table.path)
+    return frame
+
+
+def _role(label: str) -> str | None:
+    if numbered := _NUMBERED.fullmatch(label):
+        return "source" if (numbered[2] or "2") in "1aA" else "target"
+    if re.search(r"\d", label):  # a gene such as TF1
+        return None
+    return next((role for role in ("weight", "target", "source") if words(label) & _ROLES[role]), None)
+
+
+def _is_header(first: list[str], body: list[list[str]]) -> bool:
+    """Whether the first row labels the columns: by its words, or by text above a column of numbers or signs."""
+    if {"source", "target"} <= set(map(_role, first)) or not first[0]:
+        return True
+    below = [[cells[i] for cells in body if i < len(cells)] for i in range(2, len(first))]
+    return any(
+        is_word(label) and label not in "+-" and cells and all(is_number(x) or x in MISSING | {"+", "-"} for x in cells)
+        for label, cells in zip(first[2:], below, strict=True)
+    )
+
+
+def _name_columns(labels: list[str], path: Path, *, weighted: bool) -> dict[int, str]:
+    """Our name for each column that is kept, by position, with source and target first."""
+    free = [i for i, label in enumerate(labels) if label and label != "Unnamed: 0"]
+    if len(free) < 2:
+        raise ValueError(f"{path} needs two columns, regulator and target, separated by tabs, commas or semicolons.")
+    roles = {role: [i for i in free if _role(labels[i]) == role] for role in _ROLES}
+    pair = [roles["source"][0], roles["target"][0]] if roles["source"] and roles["target"] else free[:2]
+    if pair != free[:2]:
+        note(f"Took the regulators from column {labels[pair[0]]!r} of {path}, and targets from {labels[pair[1]]!r}.")
+    names = dict(zip(pair, ("source", "target"), strict=True))
+    rest = [i for i in free if i not in pair]
+    if weighted:
+        exact = [i for i in rest if labels[i].lower() == "weight"]
+        unknown = [i for i in rest if labels[i].lower() not in (*_NUMERIC, "group")]
+        names.update((i, "weight") for i in (exact or [i for i in roles["weight"] if i in rest] or unknown)[:1])
+    for i in rest:
+        label = labels[i].lower() if labels[i].lower() in (*_NUMERIC, "group") else labels[i]
+        names.setdefault(i, f"{label} {i + 1}" if label in names.values() else label)
+    return names
+
+
+def _read_other(path: Path) -> pd.DataFrame:
+    with reading(path):
+        edges = _OTHER_FORMATS[extension(path)](path)
+    names = _name_columns([str(label) for label in edges.columns], path, weighted=True)
+    edges = edges.iloc[:, list(names)].set_axis(list(names.values()), axis=1)
+    for role in ("source", "target"):
+        edges[role] = edges[role].astype("category").cat.rename_categories(str)
+    return edges
+
+
+def _read_graphml(path: Path) -> pd.DataFrame:
+    import networkx as nx
+
+    graph = nx.read_graphml(path)
+    if not graph.is_directed():
+        raise ValueError("its graph is undirected, so it does not say which gene regulates.")
+    edges = nx.to_pandas_edgelist(graph)
+    edges = edges[sorted(edges.columns.drop("id", errors="ignore"), key=["source", "target", *_NUMERIC, *edges].index)]
+    # A graph keeps no order of edges.
+    return edges.sort_values("weight", ascending=False, kind="stable") if "weight" in edges else edges
+
+
+def _read_sets(path: Path) -> pd.DataFrame:
+    """GMT and SIF: each line has a regulator, a remark and its targets."""
+    rows = [text.split("\t" if "\t" in text else None) for _, text in Table(path).lines() if text.strip()]
+    pairs = [(row[0], target, row[1]) for row in rows for target in row[2:] if target]
+    edges = pd.DataFrame(pairs, columns=["source", "target", "sign"])
+    edges["sign"] = edges["sign"].map(SIF_SIGNS)
+    return edges.drop(columns="sign") if edges["sign"].isna().any() else edges
+
+
+_OTHER_FORMATS = {".parquet": pd.read_parquet, ".graphml": _read_graphml, ".gmt": _read_sets, ".sif": _read_sets}

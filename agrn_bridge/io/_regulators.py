@@ -1,0 +1,75 @@
+"""Lists of regulators."""
+
+import re
+
+from .._core.reporting import examples, note
+from ._cells import is_number, warn_of_dates, words
+from ._files import FilePath
+from ._table import Table
+
+# Labels of a column of regulators, best first. "TF" is also transferrin, so only a first line is taken for a label.
+_LABELS = ({"symbol", "symbols", "hgnc"}, {"tf", "tfs", "regulator", "regulators", "factor", "factors", "source"})
+_LABELS += ({"gene", "genes", "name", "names", "id", "ids", "x", "v"},)  # type: ignore[assignment]
+
+
+def read_regulators(path: FilePath, *, column: str | None = None, sheet: str | None = None) -> list[str]:
+    """Read a list of gene names: one on each line, all on one line, or a column of a table.
+
+    A header, blank lines, comments and repeats are left out. Names stay exact text.
+
+    Parameters
+    ----------
+    path
+        Text, compressed or not, or xlsx.
+    column
+        The header of the column to read. By default, the one labelled as symbols, regulators or genes.
+    sheet
+        The worksheet of an xlsx file. By default, the first.
+
+    Returns
+    -------
+    The names, in the file's order.
+    """
+    table = Table(path, sheet=sheet)
+    rows = [table.split(re.sub(r"\s+#\s.*", "", text)) for _, text in table.lines(table.head[0].line - 1)]
+    rows = [row for index, row in enumerate(rows) if any(row) and not (index and row[0].startswith("#"))]
+    first = rows[0]
+    if column is not None and column not in first:
+        raise ValueError(f"{table.path} has no column {column!r}. Its first row is {examples(first)}.")
+    labelled = [first.index(column)] if column else [i for kind in _LABELS for i in _labelled(first, kind)]
+    if len(rows) == 1:
+        names = first[1:] if labelled[:1] == [0] else first
+    elif labelled:
+        # R writes no label for its row names.
+        position = labelled[0] + (len(rows[1]) == len(first) + 1 and bool(rows[1][-1]))
+        names = [row[position] for row in rows[1:] if position < len(row)]
+        if sum(map(bool, first)) > 1:
+            note(f"Took the regulators from column {first[labelled[0]]!r} of {table.path}.")
+    else:
+        names = _unlabelled(table, rows)
+    names = list(dict.fromkeys(name for name in names if name and not name.startswith("#")))
+    if not names:
+        raise ValueError(f"{table.path} lists no regulators.")
+    warn_of_dates(names, table.path)
+    return names
+
+
+def _labelled(cells: list[str], labels: set[str]) -> list[int]:
+    """Positions of the cells with one of `labels` as a word. Genes such as ID2 and TF1 have a digit."""
+    return [i for i, cell in enumerate(cells) if words(cell) & labels and (cell == "V1" or not re.search(r"\d", cell))]
+
+
+def _unlabelled(table: Table, rows: list[list[str]]) -> list[str]:
+    """The only column that holds names."""
+    if not rows[0][0] and any(row[0] for row in rows):  # the header of a table with row names
+        rows = rows[1:]
+    width = max(map(len, rows))
+    columns = [[row[i] for row in rows if i < len(row) and row[i]] for i in range(width)]
+    columns = [names for names in columns if 2 * len(names) > len(rows)]
+    named = [names for names in columns if not all(map(is_number, names[1:]))] or columns
+    if len(named) != 1:
+        raise ValueError(
+            f"Cannot tell which column of {table.path} lists the regulators: its first row is {examples(rows[0])}. "
+            "Label that column 'regulator', or keep one name on each line."
+        )
+    return named[0]
