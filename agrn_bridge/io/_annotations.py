@@ -92,12 +92,25 @@ def _add_design(frame: pd.DataFrame) -> None:
     """Derive `time`, `series` and `perturbed` from the columns that DREAM5 and BEELINE use."""
     if {*_CONDITION, "Time", "Repeat"} <= set(frame.columns):
         frame["time"] = frame["Time"].astype(float)
-        course = frame.groupby([*_CONDITION, "Repeat"], dropna=False, sort=False, observed=True).ngroup()
-        frame["series"] = pd.Categorical((course + 1).astype(str).where(frame["time"].notna()))
+        frame["series"] = _chip_series(frame[frame["time"].notna()])
         genes = frame[["DeletedGenes", "OverexpressedGenes"]].astype(object).to_numpy()
         frame["perturbed"] = pd.Categorical([",".join(row[pd.notna(row)]) or None for row in genes])
     elif frame.shape[1] and all(re.fullmatch(r"PseudoTime\d*|Time", x) and frame[x].dtype.kind in "if" for x in frame):
         frame["time"] = frame.mean(axis=1)
+
+
+def _chip_series(timed: pd.DataFrame) -> pd.Series:
+    """One series for each condition and repeat. An untreated start joins the treated course, if there is just one."""
+
+    def numbered(columns: list[str]) -> pd.Series:
+        return timed.groupby(columns, dropna=False, sort=False, observed=True).ngroup()
+
+    culture = numbered(["Experiment", "DeletedGenes", "OverexpressedGenes", "Repeat"])
+    condition = numbered([*_CONDITION, "Repeat"])
+    treatments = condition.where(timed["Perturbations"].notna()).groupby(culture).transform("nunique")
+    single = timed["time"].groupby(culture).transform(lambda times: times.is_unique) & (treatments <= 1)
+    codes, _ = pd.factorize(condition.mask(single, -1 - culture))
+    return pd.Series(codes + 1, timed.index).astype(str).astype("category")
 
 
 def _aligned(frame: pd.DataFrame, samples: pd.Index, table: Table, *, named: bool) -> pd.DataFrame:

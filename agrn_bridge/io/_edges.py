@@ -9,6 +9,7 @@ import pandas as pd
 from .._core.reporting import examples, note
 from ._cells import MISSING, is_number, is_word, warn_of_dates, words
 from ._files import FilePath, existing, extension, reading
+from ._formats import SIF_SIGNS
 from ._table import Table, trimmed
 
 _ROLES = {
@@ -18,7 +19,6 @@ _ROLES = {
 }
 _NUMBERED = re.compile(r"(gene|node|v|var)[ _.]?([12ab])|gene", re.IGNORECASE)
 _NUMERIC = ("weight", "sign", "zscore", "fdr", "stability")
-SIF_SIGNS = {"activates": 1, "represses": -1}
 
 
 def read_edges(path: FilePath, *, sheet: str | None = None, decimal: str | None = None) -> pd.DataFrame:

@@ -1,6 +1,7 @@
-"""What every reader does with a path."""
+"""What every reader and writer does with a path."""
 
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +22,19 @@ def existing(path: FilePath) -> Path:
     if not found.exists():
         raise ValueError(f"There is no file {str(found)!r}.")
     return found
+
+
+def writable(path: FilePath) -> Path:
+    """`path`, once it is known that a finished file can be moved there."""
+    wanted = Path(path).expanduser()
+    if wanted.exists() and not (wanted.is_file() and os.access(wanted, os.W_OK)):
+        raise ValueError(f"Cannot write {wanted}: it is {'read-only' if wanted.is_file() else 'not a plain file'}.")
+    try:
+        with tempfile.TemporaryDirectory(dir=wanted.resolve().parent) as folder:
+            Path(folder, wanted.name).touch()
+    except OSError as error:
+        raise ValueError(f"Cannot write {wanted} in the folder {wanted.resolve().parent}: {error.strerror}.") from error
+    return wanted
 
 
 @contextmanager

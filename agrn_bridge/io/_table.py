@@ -21,6 +21,7 @@ from ._files import FilePath, existing, extension, reading
 
 _SEPARATORS = "\t;,| "  # in order of preference, for files that two of them would split evenly
 _HEAD_LINES, _HEAD_CHARACTERS = 200, 1_000_000
+_QUOTED = re.compile(r'(?<![^\t;,| ])"(?:[^"]|"")*"')
 _SPREADSHEETS = (".xlsx", ".xlsm")
 
 
@@ -172,7 +173,7 @@ def _stripped(column: pd.Series) -> pd.Series:
 
 def _separator(lines: list[str]) -> str:
     """The separator that splits most lines into the same number of cells. A single column gets a tab."""
-    unquoted = [re.sub(r'"[^"]*"', "x", text) for text in lines if not text.startswith(("# ", "sep="))]
+    unquoted = [_QUOTED.sub("x", text) for text in lines if not text.startswith(("# ", "sep="))]
 
     def evenness(separator: str) -> float:
         counts = [len(text.split()) - 1 if separator == " " else text.count(separator) for text in unquoted]
