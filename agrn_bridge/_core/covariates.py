@@ -37,6 +37,12 @@ class Covariates:
         kept = variances > 1e-11 * variances[-1]
         return axes[:, kept] / np.sqrt(variances[kept])
 
+    def loadings(self, values: sparse.csc_array) -> np.ndarray:
+        """Columns of `values` x rank: their coordinates on orthonormal axes that span the effects."""
+        if self.design.shape[1] <= 8:  # much the faster product
+            return values.T @ self.design.toarray() @ self.whitener
+        return (values.T @ self.design).toarray() @ self.whitener
+
     def remove(self, values: np.ndarray) -> np.ndarray:
         """The residuals of `values`, genes x samples."""
         if not self.declared:

@@ -64,6 +64,23 @@ class Matrix:
         """Correlation of each row of `standardised`, which is free of the covariates, with each gene here."""
         return standardised @ self.dense.T / np.float32(self.n_samples)
 
+    def varies(self) -> np.ndarray:
+        """For each gene, whether anything is left of it once the covariates' effects are removed."""
+        return self.spread > 0
+
+    @cached_property
+    def spread(self) -> np.ndarray:
+        """Each gene's standard deviation without the covariates' effects, 0 if only rounding error is left."""
+        result = np.empty(self.n_genes)
+        step = max(1, _VALUES_PER_PIECE * self.n_genes // max(self.values.nnz, 1))
+        for start in range(0, self.n_genes, step):
+            piece = self.values[:, start : start + step].astype(np.float64)
+            explained = (self.covariates.loadings(piece) ** 2).sum(axis=1)
+            piece.data **= 2
+            total = piece.sum(axis=0)
+            result[start : start + step] = np.where(total - explained > 1e-9 * total, total - explained, 0)
+        return np.sqrt(result / self.n_samples)
+
     def select(self, genes: np.ndarray) -> Self:
         """The genes at these ascending positions."""
         return self if len(genes) == self.n_genes else replace(self, values=self.values[:, genes])

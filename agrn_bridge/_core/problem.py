@@ -4,10 +4,12 @@ import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from .matrix import Matrix, standardise
+from .perturbations import Perturbations
 from .workers import stop_if_cancelled
 
 
@@ -30,6 +32,7 @@ class Problem:
     seed: int
     left_out: dict[int, np.ndarray] = field(default_factory=dict)
     """For a target that was perturbed, by its index in `targets`: the rows in which it is no response."""
+    perturbations: Perturbations | None = None
     time: np.ndarray | None = None
     """Each sample's time, NaN where it has none."""
     series: np.ndarray | None = None
@@ -42,9 +45,28 @@ class Problem:
         index[self.regulators] = np.arange(len(self.regulators))
         return index[self.targets]
 
+    @property
+    def n_pairs(self) -> int:
+        """The number of possible edges."""
+        return len(self.regulators) * len(self.targets) - int((self.own >= 0).sum())
+
+    def blocks(self, size: int) -> list[np.ndarray]:
+        """The targets' indices, `size` at a time."""
+        return np.split(np.arange(len(self.targets)), range(size, len(self.targets), size))
+
     def seed_for(self, name: str) -> int:
         """A 63-bit seed that depends only on the run's seed and on `name`, which is a gene or a purpose."""
         return int.from_bytes(hashlib.blake2b(f"{self.seed}:{name}".encode(), digest_size=8).digest()) >> 1
+
+
+class Scores(NamedTuple):
+    """The result for a block of targets."""
+
+    indices: np.ndarray
+    weights: np.ndarray
+    """Targets x regulators, float32."""
+    negative: np.ndarray
+    """Targets x regulators, True for repression."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import joblib
+import scipy.linalg  # noqa: F401 (its BLAS has to be loaded to be limited)
+from threadpoolctl import threadpool_limits
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -26,6 +28,11 @@ class Workers:
     """A number of threads. BLAS runs on one thread inside each, so results do not depend on that number."""
 
     count: int = 1
+
+    @staticmethod
+    def one_blas_thread() -> threadpool_limits:
+        """A context in which BLAS and OpenMP start no threads of their own."""
+        return threadpool_limits(1)
 
     def map(self, function: Callable[[T], U], items: Iterable[T]) -> list[U]:
         """`function` of each item, in order."""

@@ -36,6 +36,8 @@ class Method(ABC):
     """Whether it reads `Problem.time` and `Problem.series` itself."""
     needs_all_targets: ClassVar[bool] = False
     """Whether it has a `finish` step."""
+    explains: ClassVar[bool] = False
+    """Whether it has an `explain` step."""
 
     def check(self, problem: Problem) -> None:
         """Raise `ValueError` if the method cannot work on `problem`."""

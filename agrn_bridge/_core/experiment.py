@@ -1,0 +1,86 @@
+"""Checked expression with its samples' design. It can be resampled, and turned into a `Problem`."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from . import timing
+from .matrix import Matrix
+from .perturbations import Perturbations
+from .problem import Problem
+
+MIN_SAMPLES = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """Genes are in the order of their names."""
+
+    genes: np.ndarray
+    is_regulator: np.ndarray
+    is_target: np.ndarray
+    expression: Matrix
+    samples: pd.DataFrame
+    """Indexed by position in the AnnData. Has `stratum`, and may have `group`, `time`, `series` and `control`."""
+    perturbed: sparse.csr_array | None
+    """Samples x genes, True where the gene was knocked out or down."""
+
+    def take(self, rows: np.ndarray) -> Self:
+        """Some of the samples."""
+        perturbed = None if self.perturbed is None else self.perturbed[rows]
+        return replace(
+            self, expression=self.expression.take(rows), samples=self.samples.iloc[rows], perturbed=perturbed
+        )
+
+    def rows_of(self, group: str) -> np.ndarray:
+        return np.flatnonzero(self.samples["group"] == group)
+
+    def of_group(self, group: str | None) -> Self:
+        return self if group is None else self.take(self.rows_of(group))
+
+    def fingerprint(self) -> str:
+        """A digest of everything that a result depends on, apart from the method."""
+        values, design = self.expression.values, self.expression.covariates.design
+        digest = hashlib.sha256("\0".join(self.genes).encode())
+        parts = [self.is_regulator, self.is_target, values.data, values.indices.astype(np.int32, copy=False)]
+        parts += [np.diff(values.indptr).astype(np.int64), design.data.astype(np.float32)]
+        parts += [design.indices.astype(np.int64), pd.util.hash_pandas_object(self.samples, index=False).to_numpy()]
+        if self.perturbed is not None:
+            parts.append(np.array(self.perturbed.nonzero(), np.int64))
+        for part in parts:
+            digest.update(np.ascontiguousarray(part).data)
+        return digest.hexdigest()
+
+    def problem(self, seed: int, *, regression: bool) -> Problem:
+        """The problem of the genes that vary here. Lags and perturbations are built in for a `regression`."""
+        kept = np.flatnonzero(self.expression.varies())
+        expression = self.expression.select(kept)
+        regulators, targets = np.flatnonzero(self.is_regulator[kept]), np.flatnonzero(self.is_target[kept])
+        time, series = (self.samples[name].to_numpy() if name in self.samples else None for name in ("time", "series"))
+        before = after = expression
+        measured = np.arange(expression.n_samples)  # the sample that each row's response comes from
+        if regression and time is not None and len(kept):
+            before, after, measured = timing.with_lags(expression, time, series)
+        left_out, perturbations = {}, None
+        if regression and self.perturbed is not None:
+            perturbed = sparse.csc_array(self.perturbed[:, kept])
+            rows = perturbed[measured][:, targets]
+            left_out = {int(t): np.sort(rows[:, [t]].indices) for t in np.flatnonzero(np.diff(rows.indptr))}
+            perturbations = Perturbations.of(perturbed, self.samples["control"].to_numpy(), time)
+        return Problem(
+            genes=self.genes[kept],
+            expression=expression,
+            regulators=regulators,
+            targets=targets,
+            predictors=before.select(regulators),
+            responses=after.select(targets),
+            seed=seed,
+            left_out=left_out,
+            perturbations=perturbations,
+            time=time,
+            series=series,
+        )

@@ -1,0 +1,24 @@
+"""The hub refinement, after ENNET and PLSNET."""
+
+import numpy as np
+
+from .problem import Problem
+
+_ROWS_AT_ONCE = 256
+
+
+def favour_hubs(weights: np.ndarray, problem: Problem) -> None:
+    """Raise regulators with a few strong targets, then the stronger direction of each pair. Works in place."""
+    squares = np.einsum("ij,ij->j", weights, weights, dtype=np.float64) / len(weights)
+    spread = np.sqrt(np.maximum(squares - weights.mean(axis=0, dtype=np.float64) ** 2, 0))
+    if spread.any():
+        weights *= ((spread / spread.max()) ** 1.5).astype(np.float32)
+
+    as_target = np.flatnonzero(problem.own >= 0)
+    as_regulator = problem.own[as_target]
+    for start in range(0, len(as_target), _ROWS_AT_ONCE):
+        these, later = slice(start, start + _ROWS_AT_ONCE), slice(start, None)
+        there, back = np.ix_(as_target[these], as_regulator[later]), np.ix_(as_target[later], as_regulator[these])
+        forward, reverse = weights[there], weights[back].T
+        both = np.maximum(forward + reverse, np.finfo(np.float32).tiny)
+        weights[there], weights[back] = forward * (forward / both), (reverse * (reverse / both)).T

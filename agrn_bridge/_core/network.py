@@ -1,0 +1,121 @@
+"""The stored result: `uns[key] = {"format": 1, "edges": DataFrame, "params": {...}}`."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from .reporting import examples, warn
+
+FORMAT = 1
+
+
+def text_array(names: Iterable[str]) -> np.ndarray:
+    """Names in the form in which h5ad and zarr give them back."""
+    return np.array(list(names), dtype=object)
+
+
+def plain(value: Any) -> Any:
+    """Stored parameters as Python's own values, which compare equal whichever file they went through."""
+    if isinstance(value, Mapping):
+        return {name: plain(item) for name, item in sorted(value.items())}
+    value = np.asarray(value).tolist()
+    return tuple(value) if isinstance(value, list) else value
+
+
+def categorical(codes: np.ndarray, names: Iterable[str]) -> pd.Categorical:
+    """A column of names that every version of anndata can write."""
+    return pd.Categorical.from_codes(codes, pd.Index(list(names), dtype=object), validate=False)
+
+
+def positions(column: pd.Series, names: pd.Index) -> np.ndarray:
+    """Where each name of a categorical column stands in `names`, or -1."""
+    return names.get_indexer(column.cat.categories)[column.cat.codes]
+
+
+def writable(adata: AnnData, *, copy: bool) -> AnnData:
+    """The object that a result goes into: `adata` itself, or a copy in memory."""
+    if not copy:
+        return adata
+    return adata.to_memory(copy=True) if adata.isbacked else adata.copy()
+
+
+def _require_anndata(adata: object) -> None:
+    if not isinstance(adata, AnnData):
+        raise ValueError(f"Expected an AnnData object, samples x genes, not {type(adata).__name__}.")
+
+
+def _is_result(stored: object) -> bool:
+    return isinstance(stored, Mapping) and {"format", "edges", "params"} <= stored.keys()
+
+
+def check_destination(adata: AnnData, key: str) -> None:
+    """Refuse a key that could not be saved, or that holds something other than a network."""
+    _require_anndata(adata)
+    if not isinstance(key, str) or not key.strip(".") or "/" in key:
+        raise ValueError(f"`key_added` must be a name without '/', which h5ad and zarr cannot store, not {key!r}.")
+    if key in adata.uns and not _is_result(adata.uns[key]):
+        raise ValueError(f"`adata.uns[{key!r}]` holds something other than a network. Choose another `key_added`.")
+    if adata.isbacked and adata.is_view:
+        raise ValueError("A slice of a backed AnnData cannot hold a result. Use `samples=` or `.to_memory()`.")
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Edges, best first, and the parameters that gave them."""
+
+    edges: pd.DataFrame
+    params: dict[str, Any]
+
+    @classmethod
+    def load(cls, adata: AnnData, key: str) -> Self:
+        """The result stored under `key`. It shares its table with `adata`."""
+        _require_anndata(adata)
+        stored = adata.uns.get(key)
+        if not _is_result(stored):
+            others = examples(name for name, value in adata.uns.items() if _is_result(value))
+            remedy = f"Stored networks: {others}." if others else "Infer one first."
+            raise ValueError(f"No network is stored under the key {key!r}. {remedy}")
+        if stored["format"] > FORMAT:
+            raise ValueError(f"The network {key!r} has format {stored['format']}, from a newer agrn-bridge. Upgrade.")
+        return cls(stored["edges"], dict(stored["params"]))
+
+    def store(self, adata: AnnData, key: str) -> None:
+        """Put the result under `key`, in one step."""
+        adata.uns[key] = {"format": FORMAT, "edges": self.edges, "params": self.params}
+
+    @property
+    def groups(self) -> list[str]:
+        """The groups that have a network, or nothing if the run had no `groupby`."""
+        return [str(name) for name in self.params.get("groups", [])]
+
+    @property
+    def is_cut(self) -> bool:
+        return bool(self.params["cut"])
+
+    def warn_if_cut(self, what: str) -> None:
+        """Say that `what` lacks the edges that `max_edges` dropped."""
+        if self.is_cut:
+            warn(
+                f"The network was cut to its best {self.params['max_edges']:,} edges, and {what} lacks the rest. "
+                "Infer it with a larger `max_edges` to keep them."
+            )
+
+    def group_named(self, group: object) -> str | None:
+        """`group` as it is stored. A grouped result needs one, and any other takes none."""
+        if not self.groups:
+            if group is not None:
+                raise ValueError(f"There is no group {group!r}: this network was inferred without `groupby`.")
+            return None
+        if group is None or str(group) not in self.groups:
+            problem = "This result has a network per group" if group is None else f"There is no group {group!r}"
+            raise ValueError(f"{problem}. Choose a `group` from: {examples(self.groups, most=30)}.")
+        return str(group)
+
+    def of_group(self, group: object) -> pd.DataFrame:
+        """The edges of one network."""
+        name = self.group_named(group)
+        return self.edges if name is None else self.edges[self.edges["group"] == name]

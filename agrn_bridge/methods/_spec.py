@@ -1,0 +1,76 @@
+"""From what a user passes as `method` to a `Method`, and between a `Method` and its stored description."""
+
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from typing import Any
+
+import joblib
+import numpy as np
+
+from .._core import checks
+from .._core.network import plain
+from .._core.reporting import examples
+from . import BY_NAME, Consensus, Method
+
+
+def resolve(method: Any, options: Mapping[str, Any]) -> Method:
+    """The method meant by a name, an object, a regressor or a list. An option goes to each member that has it."""
+    is_list = isinstance(method, list | tuple)
+    members = [_single(item) for item in method] if is_list else [_single(method)]
+    valid = [{field.name for field in fields(member)} for member in members]
+    if unknown := sorted(set(options).difference(*valid)):
+        raise ValueError(
+            f"Unknown option {examples(unknown)} for method {' or '.join(member.name for member in members)}. "
+            f"Valid options: {examples(sorted(set().union(*valid)), most=30) or 'there is none'}."
+        )
+    members = [
+        replace(member, **{name: value for name, value in options.items() if name in names})
+        for member, names in zip(members, valid, strict=True)
+    ]
+    return Consensus(methods=tuple(members)) if is_list else members[0]
+
+
+def _single(method: Any) -> Method:
+    if isinstance(method, type):
+        method = method()
+    if isinstance(method, Method):
+        return method
+    if hasattr(method, "fit"):
+        return BY_NAME["regressor"](estimator=method)  # type: ignore[call-arg]
+    name = method.lower() if isinstance(method, str) else method
+    checks.choice("method", name, [known for known in BY_NAME if known != "regressor"])
+    return BY_NAME[name]()
+
+
+def describe(method: Method) -> dict[str, Any]:
+    """The method's name and options, as values that h5ad, zarr and R can hold."""
+    options: dict[str, Any] = {}
+    for field in fields(method):
+        value = getattr(method, field.name)
+        if field.name == "methods":
+            options["methods"] = {f"member{place:03}": describe(member) for place, member in enumerate(value)}
+        elif hasattr(value, "fit"):
+            options[field.name] = f"{type(value).__name__} {joblib.hash(value)}"
+        elif value is not None:
+            options[field.name] = np.array(value) if isinstance(value, list | tuple) else value
+    return {"method": method.name, "options": options}
+
+
+def restore(description: Mapping[str, Any], given: Any = None) -> Method:
+    """The method that `describe` described. One that holds a custom object has to be `given` again."""
+    if given is not None:
+        method = resolve(given, {})
+        if hasattr(method, "estimator") and "importance" in description["options"]:
+            method = replace(method, importance=str(description["options"]["importance"]))  # type: ignore[call-arg]
+        if plain(describe(method)) != plain({name: description[name] for name in ("method", "options")}):
+            raise ValueError("`method` is not the one that the network was inferred with.")
+        return method
+    name, options = str(description["method"]), plain(description["options"])
+    if name == "consensus":
+        members = tuple(restore(member) for member in options.pop("methods").values())
+        return Consensus(methods=members, **options)
+    if name not in BY_NAME or "estimator" in options:
+        raise ValueError(
+            "The network came from a custom regressor or method, which is not stored: pass it as `method`."
+        )
+    return BY_NAME[name](**options)

@@ -1,0 +1,123 @@
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from anndata import AnnData
+
+from .._core import checks
+from .._core.expression import Normalize
+from .._core.genes import Genes
+from .._core.network import check_destination, writable
+from .._core.reporting import note
+from .._core.run import Run, Seed, as_seed
+from .._core.settings import Settings
+from ..methods._spec import resolve
+
+
+def infer(
+    adata: AnnData,
+    method: Any = "additive",
+    *,
+    regulators: Genes | None = None,
+    targets: Genes | None = None,
+    samples: str | Sequence[bool] | None = None,
+    layer: str | None = None,
+    use_raw: bool = False,
+    gene_symbols: str | None = None,
+    normalize: Normalize = "auto",
+    covariates: str | Sequence[str] | None = None,
+    groupby: str | None = None,
+    time_key: str | None = None,
+    series_key: str | None = None,
+    perturbation_key: str | None = None,
+    hubs: bool = False,
+    max_edges: int | None = 5_000_000,
+    checkpoint: str | os.PathLike[str] | None = None,
+    n_jobs: int | None = None,
+    rng: Seed = 0,
+    key_added: str = "agrn",
+    copy: bool = False,
+    **options: Any,
+) -> AnnData | None:
+    """Rank which regulator controls which gene.
+
+    Parameters
+    ----------
+    adata
+        Samples x genes: dense, sparse, backed or dask. Its values are never changed.
+    method
+        A name from `agrn.methods.BY_NAME`, an object such as `agrn.methods.Genie3(n_trees=500)`, any scikit-learn
+        regressor, or a list of these for their consensus.
+    regulators
+        Gene names, or the name of a boolean column of `adata.var`. By default `var["is_tf"]`, or else all genes.
+    targets
+        The same for the genes to explain. By default all genes.
+    samples
+        A mask, or the name of a boolean column of `adata.obs`: use only these samples.
+    layer
+        Use this layer in place of `adata.X`.
+    use_raw
+        Use `adata.raw`. Columns of `adata.var` are matched to it by gene name.
+    gene_symbols
+        The column of `adata.var` that holds the names to match and to report.
+    normalize
+        `"auto"` scales raw counts (whole numbers, none negative) to the median depth and takes log1p, and leaves
+        other values alone. True and False force the choice.
+    covariates
+        Columns of `adata.obs`, such as batch, donor or cell-cycle scores, whose effect is removed from every gene.
+        A column with few whole-number values counts as categories.
+    groupby
+        A column of `adata.obs`: infer one network for each of its groups.
+    time_key
+        A column of `adata.obs` with each sample's time or pseudotime, missing where it has none.
+    series_key
+        A column of `adata.obs` that tells courses followed over time apart. A sample then predicts the next one.
+    perturbation_key
+        A column of `adata.obs` with the gene knocked out or down in each sample, missing for controls.
+        Join several genes with "," or "+".
+    hubs
+        Favour regulators with strong targets, and the stronger direction of each pair. It helps on simulated
+        networks in which every gene is a candidate, and hurts on real data.
+    max_edges
+        Keep the best this many edges of each network. None keeps all.
+    checkpoint
+        A folder for finished blocks. Run the same call again to resume.
+    n_jobs
+        Threads. By default, and at most, as many as the process has CPUs. The result does not depend on it.
+    rng
+        A seed or a NumPy generator.
+    key_added
+        Where in `adata.uns` the result goes.
+    copy
+        Return a copy with the result and leave `adata` alone.
+    **options
+        The method's options, such as `n_trees`.
+
+    Returns
+    -------
+    Writes `adata.uns[key_added]`, with the `edges` that `get.edges` reads and the run's `params`.
+    """
+    checks.flag("copy", copy)
+    check_destination(adata, key_added)
+    settings = Settings(
+        regulators=regulators,
+        targets=targets,
+        samples=samples,
+        layer=layer,
+        use_raw=use_raw,
+        gene_symbols=gene_symbols,
+        normalize=normalize,
+        covariates=covariates,
+        groupby=groupby,
+        time_key=time_key,
+        series_key=series_key,
+        perturbation_key=perturbation_key,
+        hubs=hubs,
+        max_edges=max_edges,
+    )
+    network = Run.start(adata, resolve(method, options), settings, as_seed(rng), n_jobs).infer(checkpoint)
+    if network.is_cut:
+        note(f"Kept the best {max_edges:,} edges; `max_edges` sets that number.")
+    adata = writable(adata, copy=copy)
+    network.store(adata, key_added)
+    return adata if copy else None
