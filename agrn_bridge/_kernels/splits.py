@@ -1,0 +1,186 @@
+"""The search for a node's best split, with one regulator in each lane of a vector.
+
+Each regulator is tried at a few cuts, spread evenly from a random start between its lowest and highest value in the
+node. One cut makes an extra tree. Several cuts on ranks stand in for a random forest's search of every cut, which is
+made in full once a node is small.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .jit import kernel
+from .lanes import WIDTH, count_from, full, largest, load, padded, store, uniforms, where, zeros
+from .random import below
+
+_NO_SPLIT = -1.0
+_TIED = 1 - 1e-5  # gains this close differ only by rounding
+_KEYS = 1 << 31
+_FEW_ROWS = 48  # so few rows of `by_row` stay in the cache while their whole subtree grows
+
+
+class Features(NamedTuple):
+    """The regulators' values (float32) or ranks (uint8), in both layouts."""
+
+    by_feature: np.ndarray
+    by_row: np.ndarray
+    """Padded to whole vectors."""
+
+
+class Search(NamedTuple):
+    """How to search, and room to do it in."""
+
+    n_drawn: int
+    """Regulators to draw at each node, or 0 for all."""
+    n_cuts: int
+    """1, or a multiple of 4."""
+    exact_rows: int
+    """Every cut is tried in nodes with no more rows than this."""
+    own: int
+    candidates: np.ndarray
+    """All regulators but `own`. Those drawn for a node are moved to the front."""
+    weighted: np.ndarray
+    """For each row of the node: its weight times its distance from the node's mean, and its weight."""
+    strip: np.ndarray
+    """The node's rows x the regulators now in the lanes."""
+    drawn: np.ndarray
+    """The same, as it is collected from the columns of drawn regulators."""
+    gains: np.ndarray
+    cuts: np.ndarray
+
+
+def new_search(features: Features, own: int, n_drawn: int, n_cuts: int, exact_rows: int) -> Search:
+    """A search among all regulators but `own`."""
+    n_features, n_rows = features.by_feature.shape
+    candidates = np.flatnonzero(np.arange(n_features) != own).astype(np.uint32)
+    return Search(
+        int(n_drawn) if n_drawn < len(candidates) else 0,
+        n_cuts,
+        exact_rows,
+        own,
+        candidates,
+        zeros(n_rows, 2),
+        zeros(n_rows, WIDTH),
+        np.zeros((n_rows, WIDTH), features.by_row.dtype),
+        zeros(padded(n_features)),
+        zeros(padded(n_features)),
+    )
+
+
+@kernel(_nrt=False, forceinline=True)
+def _add_if_left(values, cut, moment, weight, left_moment, left_weight):  # type: ignore[no-untyped-def]
+    left = values <= cut
+    return where(left, left_moment + moment, left_moment), where(left, left_weight + weight, left_weight)
+
+
+@kernel(_nrt=False, forceinline=True)
+def _keep_better(cut, left_moment, left_weight, cover, best_gain, best_cut):  # type: ignore[no-untyped-def]
+    """The fall in squared error is this gain times `cover`."""
+    balance = left_weight * (cover - left_weight)
+    gain = where(balance > 0, left_moment * left_moment / balance, _NO_SPLIT)
+    better = gain > best_gain
+    return where(better, gain, best_gain), where(better, cut, best_cut)
+
+
+@kernel(_nrt=False, forceinline=True)
+def _try_cuts(search, n_rows, cover, low, high, key):  # type: ignore[no-untyped-def]
+    """The best gain and cut of each regulator in the strip."""
+    strip, weighted = search.strip, search.weighted
+    zero = full(0, WIDTH)
+    gain, cut = full(_NO_SPLIT, WIDTH), zero
+    step = (high - low) * np.float32(1 / search.n_cuts)
+    start = low + step * uniforms(key)
+    if search.n_cuts == 1:
+        moment = weight = zero
+        for i in range(n_rows):
+            values = load(strip, (i, 0), WIDTH)
+            moment, weight = _add_if_left(values, start, weighted[i, 0], weighted[i, 1], moment, weight)
+        return _keep_better(start, moment, weight, cover, gain, cut)
+    exact = n_rows <= search.exact_rows
+    for first in range(0, n_rows if exact else search.n_cuts, 4):  # four cuts at a time fill the registers
+        if exact:
+            a, b = load(strip, (first, 0), WIDTH), load(strip, (min(first + 1, n_rows - 1), 0), WIDTH)
+            c = load(strip, (min(first + 2, n_rows - 1), 0), WIDTH)
+            d = load(strip, (min(first + 3, n_rows - 1), 0), WIDTH)
+        else:
+            a = start + step * first
+            b, c, d = a + step, a + step * 2, a + step * 3
+        moment_a = moment_b = moment_c = moment_d = weight_a = weight_b = weight_c = weight_d = zero
+        for i in range(n_rows):
+            values, row_moment, row_weight = load(strip, (i, 0), WIDTH), weighted[i, 0], weighted[i, 1]
+            moment_a, weight_a = _add_if_left(values, a, row_moment, row_weight, moment_a, weight_a)
+            moment_b, weight_b = _add_if_left(values, b, row_moment, row_weight, moment_b, weight_b)
+            moment_c, weight_c = _add_if_left(values, c, row_moment, row_weight, moment_c, weight_c)
+            moment_d, weight_d = _add_if_left(values, d, row_moment, row_weight, moment_d, weight_d)
+        gain, cut = _keep_better(a, moment_a, weight_a, cover, gain, cut)
+        gain, cut = _keep_better(b, moment_b, weight_b, cover, gain, cut)
+        gain, cut = _keep_better(c, moment_c, weight_c, cover, gain, cut)
+        gain, cut = _keep_better(d, moment_d, weight_d, cover, gain, cut)
+    return gain, cut
+
+
+@kernel(_nrt=False, forceinline=True)
+def _collect(features: Features, rows: np.ndarray, chosen: np.ndarray, drawn: np.ndarray) -> None:
+    """Copy `rows` x the `chosen` regulators to `drawn`."""
+    if len(rows) <= _FEW_ROWS:
+        for i in range(len(rows)):
+            values = features.by_row[rows[i]]
+            for lane in range(len(chosen)):
+                drawn[i, lane] = values[chosen[lane]]
+    else:
+        for lane in range(len(chosen)):
+            values = features.by_feature[chosen[lane]]
+            for i in range(len(rows)):
+                drawn[i, lane] = values[rows[i]]
+
+
+@kernel(_nrt=False, forceinline=True)
+def _any_best(gains: np.ndarray, count: int, best: float, key: int) -> int:
+    """One of the places that reach the `best` gain, at random: in small nodes, most regulators tie."""
+    luck = place = full(-1, WIDTH)
+    for first in range(0, count, WIDTH):
+        lot = where(load(gains, first, WIDTH) >= best * _TIED, uniforms(key + first), -1)
+        luck, place = where(lot > luck, lot, luck), where(lot > luck, count_from(first), place)
+    return int(largest(where(luck == largest(luck), place, -1)))
+
+
+@kernel(_nrt=False, forceinline=True)
+def best_split(
+    features: Features, search: Search, rows: np.ndarray, cover: float, state: np.ndarray
+) -> tuple[int, float]:
+    """The regulator and cut that lower the squared error most, or -1 if `rows` are alike in every regulator.
+
+    `search.weighted` describes `rows`, and `cover` is the sum of their weights.
+    """
+    candidates, used = search.candidates, 0
+    while used < len(candidates):  # draw again while all that were drawn are constant here
+        count = len(features.by_feature)
+        if search.n_drawn:
+            count = min(search.n_drawn, len(candidates) - used)
+            for i in range(used, used + count):
+                j = i + below(state, len(candidates) - i)
+                candidates[i], candidates[j] = candidates[j], candidates[i]
+        key, best = below(state, _KEYS), full(_NO_SPLIT, WIDTH)
+        for first in range(0, count, WIDTH):
+            if search.n_drawn:
+                _collect(features, rows, candidates[used + first : used + min(first + WIDTH, count)], search.drawn)
+            low, high = full(np.inf, WIDTH), full(-np.inf, WIDTH)
+            for i in range(len(rows)):
+                if search.n_drawn:
+                    values = load(search.drawn, (i, 0), WIDTH)
+                else:
+                    values = load(features.by_row, (rows[i], first), WIDTH)
+                low, high = where(low < values, low, values), where(high > values, high, values)
+                store(search.strip, (i, 0), values)
+            gain, cut = _try_cuts(search, len(rows), cover, low, high, key + first)
+            gain = where(count_from(first) < count, gain, _NO_SPLIT)
+            if not search.n_drawn:
+                gain = where(count_from(first) == search.own, _NO_SPLIT, gain)
+            store(search.gains, first, gain)
+            store(search.cuts, first, cut)
+            best = where(gain > best, gain, best)
+        if largest(best) >= 0:
+            place = _any_best(search.gains, count, largest(best), key + _KEYS)
+            return np.int64(candidates[used + place]) if search.n_drawn else place, search.cuts[place]
+        used += count
+    return -1, np.float32(0)

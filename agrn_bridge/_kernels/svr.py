@@ -1,0 +1,201 @@
+"""Linear support vector regressions on random parts of the data.
+
+The solver is coordinate descent on the dual (Ho and Lin 2012, JMLR 13:3323). As in scikit-learn's `LinearSVR`, the
+loss is the absolute error beyond epsilon, and the intercept is penalised like a coefficient.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .jit import kernel
+from .lanes import WIDTH, full, load, padded, store, total, zeros
+from .random import below, stream, uniform
+
+SMALLEST_SHARE, LARGEST_SHARE = 0.2, 0.8
+_TOLERANCE = 0.02  # of the first sweep's violation; a tighter one elects the same regulators
+_MAX_SWEEPS = 200
+_PROGRESS = np.dtype(
+    [
+        *((name, np.int64) for name in ("rounds", "sweeps", "rows", "columns")),
+        ("goal", np.float64),
+        ("error", np.float64),
+    ]
+)
+
+
+class Fit(NamedTuple):
+    """One regression. Only the start of each array may be in use."""
+
+    design: np.ndarray
+    """Rows x regulators and a column of ones, padded to whole vectors and flattened."""
+    response: np.ndarray
+    squares: np.ndarray
+    """The squared length of each row."""
+    duals: np.ndarray
+    order: np.ndarray
+    coefficients: np.ndarray
+
+
+class Election(NamedTuple):
+    """Rounds of drawing rows and regulators, fitting, and voting for the largest coefficients."""
+
+    n_rounds: int
+    n_votes: int
+    """Per round. With none, the rows that were not drawn are predicted instead."""
+    response: np.ndarray
+    rows: np.ndarray
+    """Those drawn come first."""
+    candidates: np.ndarray
+    """Those drawn come first."""
+    draws: np.ndarray
+    shuffles: np.ndarray
+    """The solver's own random stream, so that every setting of C meets the same draws."""
+    centres: np.ndarray
+    scales: np.ndarray
+    votes: np.ndarray
+    progress: np.ndarray
+    """One record. Its `error` is the sum over rounds of the mean absolute held-out error."""
+    fit: Fit
+
+
+def new_election(
+    response: np.ndarray, rows: np.ndarray, own: int, n_features: int, n_rounds: int, n_votes: int, seed: int
+) -> Election:
+    """An election among all regulators but `own`."""
+    height, width = int(LARGEST_SHARE * len(rows)) + 2, padded(int(LARGEST_SHARE * n_features) + 3)
+    fit = Fit(
+        zeros(height * width), zeros(height), zeros(height), zeros(height), np.zeros(height, np.uint32), zeros(width)
+    )
+    return Election(
+        int(n_rounds),
+        int(n_votes),
+        response,
+        rows.astype(np.uint32),
+        np.flatnonzero(np.arange(n_features) != own).astype(np.uint32),
+        stream(seed),
+        stream(seed ^ 1),
+        np.zeros(width),
+        np.zeros(width),
+        np.zeros(n_features),
+        np.zeros(1, _PROGRESS),
+        fit,
+    )
+
+
+@kernel(_nrt=False)
+def _shuffle_front(items: np.ndarray, count: int, state: np.ndarray) -> None:
+    for i in range(count):
+        j = i + below(state, len(items) - i)
+        items[i], items[j] = items[j], items[i]
+
+
+@kernel(_nrt=False)
+def sweep(fit: Fit, n_rows: int, width: int, cost: float, epsilon: float, state: np.ndarray) -> float:
+    """Optimise each row's dual once, in random order. Returns the total violation of optimality that was met."""
+    design, coefficients, violation = fit.design, fit.coefficients, 0.0
+    _shuffle_front(fit.order[:n_rows], n_rows, state)
+    for row in fit.order[:n_rows]:
+        products = full(0, WIDTH)
+        for first in range(0, width, WIDTH):
+            products += load(design, row * width + first, WIDTH) * load(coefficients, first, WIDTH)
+        old = fit.duals[row]
+        free = old + (fit.response[row] - total(products)) / fit.squares[row]
+        new = np.float32(np.copysign(min(max(abs(free) - epsilon / fit.squares[row], 0), cost), free))
+        if new != old:
+            violation += abs(new - old) * fit.squares[row]
+            fit.duals[row] = new
+            for first in range(0, width, WIDTH):
+                step = load(design, row * width + first, WIDTH) * (new - old)
+                store(coefficients, first, load(coefficients, first, WIDTH) + step)
+    return violation
+
+
+@kernel(_nrt=False)
+def _draw(items: np.ndarray, state: np.ndarray) -> int:
+    share = SMALLEST_SHARE + (LARGEST_SHARE - SMALLEST_SHARE) * uniform(state)
+    count = min(max(int(share * len(items) + 0.5), 2), len(items))
+    _shuffle_front(items, count, state)
+    return count
+
+
+@kernel(_nrt=False)
+def _start_fit(election: Election, by_row: np.ndarray, n_rows: int, n_columns: int, width: int) -> None:
+    """Copy the drawn rows and regulators, standardised among themselves."""
+    fit, centres, scales = election.fit, election.centres, election.scales
+    for j in range(width):
+        centres[j] = scales[j] = fit.coefficients[j] = 0
+    for i in range(n_rows):
+        values, row = by_row[election.rows[i]], fit.design[i * width : (i + 1) * width]
+        for j in range(n_columns):
+            row[j] = values[election.candidates[j]]
+        for j in range(n_columns):
+            centres[j] += row[j]
+            scales[j] += np.float64(row[j]) * row[j]
+    for j in range(n_columns):
+        centres[j] /= n_rows
+        variance = scales[j] / n_rows - centres[j] ** 2
+        scales[j] = 1 / np.sqrt(variance) if variance > 1e-10 else 0
+    for i in range(n_rows):
+        row, squares = fit.design[i * width : (i + 1) * width], full(0, WIDTH)
+        for j in range(width):
+            row[j] = (row[j] - centres[j]) * scales[j]
+        row[n_columns] = 1
+        for first in range(0, width, WIDTH):
+            squares += load(row, first, WIDTH) * load(row, first, WIDTH)
+        fit.response[i], fit.squares[i] = election.response[election.rows[i]], total(squares)
+        fit.duals[i], fit.order[i] = 0, i
+
+
+@kernel(_nrt=False)
+def _vote(election: Election, n_columns: int) -> None:
+    """At most half of a small draw is elected, since a vote for all says nothing."""
+    coefficients = election.fit.coefficients
+    for _ in range(min(election.n_votes, max(n_columns // 2, 1))):
+        best = 0
+        for j in range(n_columns):
+            if abs(coefficients[j]) > abs(coefficients[best]):
+                best = j
+        election.votes[election.candidates[best]] += coefficients[best] != 0
+        coefficients[best] = 0
+
+
+@kernel(_nrt=False)
+def _held_out_error(election: Election, by_row: np.ndarray, n_rows: int, n_columns: int) -> float:
+    coefficients, error = election.fit.coefficients, 0.0
+    for row in election.rows[n_rows:]:
+        prediction = np.float64(coefficients[n_columns])
+        for j in range(n_columns):
+            value = (by_row[row, election.candidates[j]] - election.centres[j]) * election.scales[j]
+            prediction += coefficients[j] * value
+        error += abs(election.response[row] - prediction)
+    return error / max(len(election.rows) - n_rows, 1)
+
+
+@kernel(_nrt=False)
+def advance(election: Election, by_row: np.ndarray, cost: float, epsilon: float, budget: int) -> bool:
+    """Work until `budget`, in values looked at, is spent. Returns whether work is left."""
+    now = election.progress[0]
+    while budget > 0 and now["rounds"] < election.n_rounds:
+        if now["sweeps"] == 0:
+            now["rows"], now["columns"] = (
+                _draw(election.rows, election.draws),
+                _draw(election.candidates, election.draws),
+            )
+        n_rows, n_columns = now["rows"], now["columns"]
+        width = (n_columns // WIDTH + 1) * WIDTH
+        if now["sweeps"] == 0:
+            _start_fit(election, by_row, n_rows, n_columns, width)
+        violation = sweep(election.fit, n_rows, width, cost, epsilon, election.shuffles)
+        budget -= n_rows * width
+        if now["sweeps"] == 0:
+            now["goal"] = _TOLERANCE * violation
+        now["sweeps"] += 1
+        if violation <= now["goal"] or now["sweeps"] == _MAX_SWEEPS:
+            if election.n_votes:
+                _vote(election, n_columns)
+            else:
+                now["error"] += _held_out_error(election, by_row, n_rows, n_columns)
+            now["rounds"] += 1
+            now["sweeps"] = 0
+    return now["rounds"] < election.n_rounds
