@@ -82,6 +82,8 @@ def _numbered(names: pd.Index) -> bool:
 def _typed(table: Table, texts: pd.Series, label: str) -> pd.Categorical | np.ndarray:
     """Numbers if the column holds nothing else. Codes such as 007, and lists such as 1,2 or 1,2,3, stay text."""
     given = pd.Series(texts[~texts.isin(MISSING)].unique(), dtype=str)
+    if texts.str.lower().isin(["true", "false"]).all():
+        return (texts.str.lower() == "true").to_numpy()
     if not (given.map(is_word).any() or given.str.match(r"0\d").any() or label in _CONDITION[1:]):
         values = table.numbers(texts, label)
         return values.astype(np.int64) if texts.str.fullmatch(r"-?\d{1,15}").all() else values

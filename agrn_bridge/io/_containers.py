@@ -20,12 +20,14 @@ def is_container(path: Path) -> bool:
     return path.is_dir() or extension(path) in _READERS
 
 
-def read_container(path: Path, genes_in: str | None) -> AnnData:
+def read_container(path: Path, genes_in: str | None, *, backed: bool) -> AnnData:
     """Samples x genes from a file or folder for which `is_container` holds."""
     if genes_in is not None:
         note(f"`genes_in` is for tables. {path} says itself where its genes are.")
     zarr = (path / ".zgroup").exists() or (path / "zarr.json").exists()
     with reading(path):
+        if backed and extension(path) == ".h5ad":
+            return anndata.read_h5ad(path, backed="r")
         return _READERS.get(".zarr" if zarr else extension(path), _read_mtx)(path)
 
 

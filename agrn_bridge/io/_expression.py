@@ -11,7 +11,7 @@ import pandas as pd
 from anndata import AnnData
 
 from .._core import checks
-from .._core.reporting import examples, note
+from .._core.reporting import examples, note, warn
 from ._annotations import describe
 from ._cells import warn_of_dates
 from ._containers import is_container, read_container
@@ -33,6 +33,7 @@ def read_expression(
     row_names: bool | None = None,
     sheet: str | None = None,
     decimal: str | None = None,
+    backed: bool = False,
 ) -> AnnData:
     """Read expression as samples x genes.
 
@@ -59,10 +60,12 @@ def read_expression(
         The worksheet of an xlsx file. By default, the first.
     decimal
         The decimal mark, "." or ",". Only needed where the numbers leave it open.
+    backed
+        Leave the matrix of a single h5ad file on disk, for `tl.infer` to read in chunks.
 
     Returns
     -------
-    The values as they are in the file. Tables give float32, sparse if they are large and mostly zeros.
+    The values as they are in the file. A large table that is mostly zeros gives a sparse matrix.
     """
     checks.choice("`genes_in`", genes_in, (None, "rows", "columns"))
     paths, knockout_paths = _listed(path), _listed(knockouts)
@@ -80,7 +83,7 @@ def read_expression(
             # Repeated gene names are an error later on, once it is known which column names the genes.
             warnings.filterwarnings("ignore", "Variable names are not unique")
             if is_container(file):
-                part = read_container(file, genes_in)
+                part = read_container(file, genes_in, backed=backed and len(paths + knockout_paths) == 1)
             else:
                 part = read_table(Table(file, sheet=sheet, decimal=decimal), hints)
         warn_of_dates(part.var_names, file)
@@ -90,7 +93,10 @@ def read_expression(
         parts[file] = part
     adata = _joined(parts) if len(parts) > 1 else part
     for table in tables:
-        for name, column in describe(table, adata.obs_names).items():
+        described = describe(table, adata.obs_names)
+        if len(replaced := described.columns.intersection(adata.obs.columns)):
+            warn(f"The columns {examples(replaced)} of {table.path} replace annotations of the same name.")
+        for name, column in described.items():
             adata.obs[name] = column.array
     return adata
 

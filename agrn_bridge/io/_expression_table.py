@@ -50,7 +50,9 @@ def read_table(table: Table, hints: Hints) -> AnnData:
     if (hints.genes_in or _orientation(table, labels[0], rows if named else None, columns, hints)) == "columns":
         return AnnData(matrix.values, obs=extra, var=across)
     if not named:
-        raise ValueError(f"{table.path} has no column of gene names. If its first column is one, pass `row_names`.")
+        raise ValueError(
+            f"{table.path} has no column of gene names. If its first column is one, pass `row_names=True`."
+        )
     if "" in rows:
         raise table.error(matrix.text.index[rows == ""][0], "the gene has no name")
     if (times := rows.str.lower().isin(_TIME_LABELS)).any():
@@ -184,6 +186,6 @@ def _orientation(table: Table, corner: str, rows: pd.Index | None, columns: pd.I
             return where
     warn(
         f"Assumed that genes are in the columns of {table.path}: {examples(columns, 3)}. "
-        "If those are samples, pass `genes_in='rows'` (--genes-in rows)."
+        "If those are samples, pass `genes_in='rows'`."
     )
     return "columns"

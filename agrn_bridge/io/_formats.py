@@ -36,7 +36,7 @@ class Format:
         if self.spreadsheet and not allow_formulas and (bad := list(filter(_FORMULA.search, names))):
             raise ValueError(
                 f"A spreadsheet would run {examples(bad)} as a formula. Rename, or write Parquet or GraphML, "
-                "or pass `allow_formulas=True` (--allow-formulas) to write such names as they are."
+                "or pass `allow_formulas=True` to write such names as they are."
             )
 
 
@@ -70,3 +70,10 @@ def format_for(path: FilePath, name: str | None) -> Format:
     if name == "parquet" and str(path).endswith(COMPRESSED):
         raise ValueError(f"Parquet is compressed already: end the name of {path} with .parquet.")
     return FORMATS[name]
+
+
+def table_format(path: FilePath) -> Format:
+    """The format for a table of something other than edges."""
+    if not (layout := format_for(path, None)).holds_groups:
+        raise ValueError(f"{path} would hold a table: name it .tsv, .csv or .parquet.")
+    return layout

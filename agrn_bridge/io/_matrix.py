@@ -36,7 +36,7 @@ def read_matrix(table: Table, labels: list[str], text_columns: list[int]) -> Mat
             blocks.append(sparse.csr_matrix(block))
         else:
             dense += block.data
-    values = sparse.vstack(blocks) if blocks else np.frombuffer(dense, np.float32).reshape(-1, len(reader.numeric))
+    values = sparse.vstack(blocks) if blocks else np.frombuffer(dense).reshape(-1, len(reader.numeric))
     return Matrix(values, pd.DataFrame(list(reader.text.values()), index=list(reader.text), columns=text_columns))
 
 
@@ -80,7 +80,7 @@ class _Reader:
         if self.decimal == ",":
             texts = [text.replace(".", "?").replace(",", ".") for text in texts]
         try:
-            return np.loadtxt(texts, np.float32, delimiter="\t", comments=None, ndmin=2)
+            return np.loadtxt(texts, delimiter="\t", comments=None, ndmin=2)
         except ValueError:
             return self._parse_cells(block)
 
@@ -92,4 +92,4 @@ class _Reader:
             row, column = divmod(int(bad[codes].argmax()), len(self.numeric))
             problem = f"{texts[bad][0]!r} in column {self.labels[self.numeric[column]]!r} is not a number"
             raise self.table.error(list(block)[row], f"{problem} with the decimal mark {self.decimal!r}")
-        return values.astype(np.float32)[codes].reshape(len(block), -1)
+        return values[codes].reshape(len(block), -1)

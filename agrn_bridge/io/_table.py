@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -133,7 +133,7 @@ class Table:
         example = next(text for text in texts if is_number(text) and re.search("[.,]", text))
         raise ValueError(
             f"In {self.path}, the mark in {example!r} could separate decimals or thousands. "
-            "Give the decimal mark with `decimal` (--decimal), or save the numbers without thousands separators."
+            "Give the decimal mark with `decimal`, or save the numbers without thousands separators."
         )
 
     def numbers(self, column: pd.Series, label: str) -> np.ndarray:
@@ -195,7 +195,7 @@ def _count_titles(rows: list[Row]) -> int:
     """How many of the first rows are titles or comments: they fill far fewer cells than the table's rows."""
     filled = [sum(map(bool, row.cells)) for row in rows]
     usual = _commonest(filled[len(filled) // 2 :])
-    for index, (row, after) in enumerate(zip(rows, rows[1:], strict=False)):
+    for index, (row, after) in enumerate(pairwise(rows)):
         comment = row.cells[0].startswith(("#", "sep=")) and (filled[index] != usual or filled[index + 1] == usual > 1)
         comment = comment and (filled[index] < usual or row.cells[0].startswith(("# ", "sep=")) or row.cells[0] == "#")
         # Over two columns, one cell may be R's short header, unless it is padded or set apart as titles are.
@@ -215,6 +215,6 @@ def _sheet_as_text(path: Path, sheet: str | None) -> str:
         chosen = sheet or next(iter(names), 0)
         cells = book.parse(chosen, header=None, dtype=str, na_filter=False)
     if sheet is None and len(names) > 1:
-        warn(f"{path} has the sheets {examples(names)}. Read {chosen!r}; choose another with `sheet` (--sheet).")
+        warn(f"{path} has the sheets {examples(names)}. Read {chosen!r}; choose another with `sheet`.")
     cells = cells.loc[:, (cells != "").any()].replace(r"[\r\n]+", " ", regex=True)
     return cells.to_csv(sep="\t", header=False, index=False, lineterminator="\n")

@@ -13,7 +13,7 @@ from .._core.atomic import replacing
 from .._core.reporting import note
 from ._edge_table import as_text, edge_table, ranked, require_distinct, signs
 from ._files import FilePath, extension, writable
-from ._formats import SIF_SIGNS, Format, format_for
+from ._formats import SIF_SIGNS, Format, format_for, table_format
 from ._lines import is_text, write_lines
 
 _XML_TYPES = {"f": "double", "i": "long", "u": "long", "b": "boolean"}
@@ -60,6 +60,25 @@ def write_edges(
         table = _three_columns(table, layout)
     elif layout.name in ("gmt", "sif"):
         table = table[["source", "target"]].assign(sign=signs(table))
+    _write(table, path, layout, allow_formulas=allow_formulas)
+
+
+def write_table(table: pd.DataFrame, path: FilePath, *, allow_formulas: bool = False) -> None:
+    """Write any table, such as that of `get.regulators`, with the care that :func:`write_edges` takes.
+
+    Parameters
+    ----------
+    table
+        Its columns are written, and its index is not.
+    path
+        A .csv or .parquet file. Any other extension means tab-separated text.
+    allow_formulas
+        Write text that a spreadsheet would run as a formula, in place of refusing it.
+    """
+    _write(table, writable(path), table_format(path), allow_formulas=allow_formulas)
+
+
+def _write(table: pd.DataFrame, path: FilePath, layout: Format, *, allow_formulas: bool) -> None:
     texts = [name for _, column in table.items() if is_text(column) for name in as_text(column).cat.categories]
     layout.check_names(dict.fromkeys([*texts, *table.columns]), allow_formulas=allow_formulas)
 

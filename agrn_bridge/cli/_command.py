@@ -1,0 +1,136 @@
+"""What all commands share: how they speak, how they fail, and their common options."""
+
+import logging
+import re
+import signal
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from .._core import reporting
+
+Decorator = Callable[[Any], Any]
+
+
+def options(*decorators: Decorator) -> Decorator:
+    """Several options as one decorator."""
+
+    def decorate(function: Any) -> Any:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def _remember_quiet(context: click.Context, _: click.Parameter, quiet: bool) -> None:
+    context.meta["quiet"] = context.meta.get("quiet") or quiet
+
+
+QUIET = click.option(
+    "-q", "--quiet", is_flag=True, expose_value=False, callback=_remember_quiet, help="Print only warnings and errors."
+)
+KEY = click.option("--key", help="Which network of an h5ad file.  [default: agrn]")
+GROUP = click.option("--group", help="Which group's network, after --groupby.")
+SEED = click.option("--rng", "--seed", type=int, help="Random seed.  [default: 0]")
+WORK = options(click.option("-j", "--n-jobs", type=int, help="Threads.  [default: every allowed CPU]"), SEED)
+FILTERS = options(
+    click.option("--top", type=click.IntRange(0), help="Keep this many of the best edges."),
+    click.option("--top-per-target", type=click.IntRange(0), help="Keep this many regulators for each target."),
+    click.option("--min-weight", type=float, help="Keep edges of at least this weight."),
+)
+CONFIDENCE = options(
+    click.option("--max-fdr", type=float, help="Keep edges with at most this FDR, after `agrn significance`."),
+    click.option("--min-stability", type=float, help="Keep edges at least this stable, after `agrn stability`."),
+)
+PROTOCOL = options(
+    click.option("--protocol", metavar="NAME", help="plain, dream4, dream5 or beeline.  [default: plain]"),
+    click.option("--universe", type=click.Choice(["all", "gold"]), help="Score all pairs, or the gold standard's."),
+)
+
+
+class Command(click.Command):
+    """Passes on only the options that were given, so that Python's defaults hold, and reports in plain lines."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        QUIET(self)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        default = click.core.ParameterSource.DEFAULT
+        ctx.params = {name: x for name, x in ctx.params.items() if ctx.get_parameter_source(name) is not default}
+        try:
+            with self._speaking(ctx), _tidy_on_termination():
+                return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except (ValueError, OSError, ImportError) as error:
+            raise click.ClickException(self._in_shell_terms(str(error))) from error
+        except Exception as error:
+            raise click.ClickException(f"{type(error).__name__}: {error}") from error
+
+    @contextmanager
+    def _speaking(self, context: click.Context) -> Iterator[None]:
+        command = self
+
+        class Notes(logging.Handler):
+            def emit(self, record: logging.LogRecord) -> None:
+                click.echo(command._in_shell_terms(record.getMessage()), err=True)
+
+        def show(message: Warning | str, *_: object, **__: object) -> None:
+            click.echo(f"Warning: {self._in_shell_terms(str(message))}", err=True)
+
+        handler, level = Notes(), reporting.logger.level
+        reporting.logger.addHandler(handler)
+        reporting.logger.setLevel(logging.WARNING if context.meta.get("quiet") else level)
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", FutureWarning)  # meant for programmers
+                warnings.showwarning = show
+                yield
+        finally:
+            reporting.logger.removeHandler(handler)
+            reporting.logger.setLevel(level)
+
+    def _in_shell_terms(self, message: str) -> str:
+        """Turn `use_raw=True` into --use-raw, and `tl.significance` into `agrn significance`."""
+        known = {option.name: option for option in self.params if isinstance(option, click.Option)}
+
+        def flag(match: re.Match[str]) -> str:
+            name, value = match[1] or match[3], match[2] or match[4]
+            if name not in known:
+                return match[0]
+            spelled = name.replace("_", "-")
+            if value in ("True", "False") and known[name].is_flag:
+                return f"--{spelled}" if value == "True" else f"--no-{spelled}"
+            return f"--{spelled} {value}" if value else f"--{spelled}"
+
+        message = re.sub(r"`(\w+)(?:=([^`,]*))?`|\b(\w+)=(True|False|'[^']*')", flag, message)
+        message = message.replace("`datasets.tf_list`", "`agrn tf-list`").replace(
+            "`pp.mark_regulators`", "--regulators"
+        )
+        return re.sub(r"`tl\.(\w+)`", r"`agrn \1`", message)
+
+
+@contextmanager
+def _tidy_on_termination() -> Iterator[None]:
+    """A scheduler's SIGTERM unwinds as Ctrl-C does, so that no scratch file stays behind."""
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def take(arguments: dict[str, Any], *names: str) -> dict[str, Any]:
+    """Move those of `names` that were given out of `arguments`."""
+    return {name: arguments.pop(name) for name in names if name in arguments}
+
+
+def comma_list(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> list[str]:
+    """The values of an option that may be repeated or joined by commas."""
+    return [item.strip() for value in values for item in value.split(",") if item.strip()]

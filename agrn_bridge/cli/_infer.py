@@ -1,0 +1,182 @@
+"""`agrn infer`, and the list of its methods."""
+
+import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import Field, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from .._core import checks
+from ._command import FILTERS, WORK, Command, comma_list, take
+from ._output import EDGE_OUTPUTS, EdgeOutputs
+
+if TYPE_CHECKING:
+    from anndata import AnnData
+
+_READING = ("genes_in", "annotations", "knockouts", "row_names", "sheet", "decimal")
+SCHEDULER = click.option("--scheduler", metavar="ADDRESS", help="Run on this dask cluster, as tcp://HOST:PORT.")
+
+
+def _method_options() -> dict[str, list[Field[Any]]]:
+    """The options of each method that can be named."""
+    from ..methods import BY_NAME
+
+    return {name: list(fields(method)) for name, method in BY_NAME.items() if name != "regressor"}
+
+
+class _Infer(Command):
+    """Gains the methods' options only when it runs, since finding them means loading the methods."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if args and not set(args) & set(ctx.help_option_names):
+            for field in (field for options in _method_options().values() for field in options):
+                if field.name not in [option.name for option in self.params]:
+                    flag, switch = field.name.replace("_", "-"), isinstance(field.default, bool)
+                    spelled = f"--{flag}/--no-{flag}" if switch else f"--{flag}"
+                    self.params.append(click.Option([spelled], type=None if switch else _value, hidden=True))
+        return super().parse_args(ctx, args)
+
+
+def _value(text: str) -> Any:
+    """A number, none, a word, or several of these joined by commas."""
+    if "," in text:
+        return tuple(_value(part.strip()) for part in text.split(","))
+    for kind in (int, float):
+        with suppress(ValueError):
+            return kind(text)
+    return {"none": None, "true": True, "false": False}.get(text.lower(), text)
+
+
+@click.command(cls=_Infer)
+@click.argument("expression", nargs=-1)
+@click.option("-r", "--regulators", metavar="FILE", help="A file of names, names joined by commas, or a .var column.")
+@click.option("--targets", metavar="FILE", help="The same for the genes to explain.  [default: all]")
+@click.option(
+    "-m",
+    "--method",
+    multiple=True,
+    callback=comma_list,
+    metavar="NAME",
+    help="See `agrn methods`. Give several for their consensus.  [default: additive]",
+)
+@EDGE_OUTPUTS
+@FILTERS
+@click.option("--genes-in", type=click.Choice(["rows", "columns"]), help="For tables.  [default: from the names]")
+@click.option("--row-names/--no-row-names", help="Whether a table's first column holds names.")
+@click.option("--sheet", help="The worksheet of an xlsx file.  [default: the first]")
+@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark.  [default: from the numbers]")
+@click.option("-a", "--annotations", multiple=True, metavar="FILE", help="A table with a row per sample. Repeatable.")
+@click.option("--knockouts", multiple=True, metavar="FILE", help="Expression whose row i perturbs gene i. Repeatable.")
+@click.option("--layer", help="Use this layer in place of X.")
+@click.option("--use-raw", is_flag=True, help="Use .raw in place of X.")
+@click.option("--gene-symbols", metavar="COLUMN", help="The .var column with the genes' names.")
+@click.option("--normalize/--no-normalize", help="Scale to equal depth and take log1p.  [default: if raw counts]")
+@click.option("--samples", metavar="COLUMN", help="Use only the samples for which this annotation is true.")
+@click.option("--covariates", multiple=True, callback=comma_list, metavar="COLUMNS", help="Remove these effects.")
+@click.option("--groupby", metavar="COLUMN", help="Infer one network for each group.")
+@click.option("--time-key", metavar="COLUMN", help="Each sample's time or pseudotime.")
+@click.option("--series-key", metavar="COLUMN", help="Tells apart courses that were followed over time.")
+@click.option("--perturbation-key", metavar="COLUMN", help="The gene knocked out or down in each sample.")
+@click.option("--alpha", type=float, help="For anovag3: keep genes whose ANOVA p-value is lower.  [default: 0.05]")
+@click.option("--n-top-genes", type=int, help="For anovag3: keep this many genes instead.")
+@click.option("--hubs", is_flag=True, help="Favour hub regulators. Helps on simulated data, hurts on real data.")
+@click.option("--max-edges", type=_value, metavar="N|none", help="Store this many edges.  [default: 5000000]")
+@click.option("--key-added", help="The network's key in an h5ad output.  [default: agrn]")
+@click.option("--checkpoint", metavar="FOLDER", help="Keep finished blocks here. Repeat the command to resume.")
+@SCHEDULER
+@WORK
+def infer(expression: tuple[str, ...] = (), scheduler: str | None = None, **arguments: Any) -> None:
+    """Infer a network from expression.
+
+    EXPRESSION is h5ad, zarr, loom, 10x, rds, xlsx or delimited text. Several files with the same genes are joined.
+    A method's own options, such as --n-trees 500, are accepted too: `agrn methods` lists them.
+    """
+    from .. import io, tl
+    from ..methods._spec import resolve
+
+    reading = take(arguments, *_READING)
+    samples = [*expression, *reading.get("knockouts", ())]
+    inputs = [*samples, *reading.get("annotations", ()), arguments.get("regulators"), arguments.get("targets")]
+    outputs = EdgeOutputs.checked(arguments, inputs, extends=samples[0] if len(samples) == 1 else None)
+    methods = [name.lower() for name in arguments.pop("method", None) or ["additive"]]
+    if methods == ["anovag3"]:
+        if "time_key" not in arguments:
+            raise ValueError("anovag3 needs `time_key`, the annotation with each sample's time.")
+    else:
+        # Resolved here so that a mistyped option fails before a large file is read.
+        own = take(arguments, *arguments.keys() - inspect.signature(tl.infer).parameters.keys())
+        arguments["method"] = resolve(methods if len(methods) > 1 else methods[0], own)
+    arguments |= {role: _genes(given) for role, given in take(arguments, "regulators", "targets").items()}
+    if "knockouts" in reading:
+        arguments.setdefault("perturbation_key", "perturbed")
+
+    with on_cluster(scheduler):
+        names = arguments.get("regulators")
+        hint = [names] if isinstance(names, str) else names
+        adata = io.read_expression(expression, regulators=hint, backed=not outputs.needs_matrix, **reading)
+        outputs.check_names(*_names_to_write(adata, arguments))
+        (tl.infer if "method" in arguments else tl.anovag3)(adata, **arguments)
+    outputs.write(adata, arguments.get("key_added", "agrn"))
+
+
+def _genes(given: str) -> list[str] | str:
+    """Names from a file or a list, or else one word for `tl.infer` to look up as a gene or a column."""
+    from .. import io
+
+    path = Path(given).expanduser()
+    if path.exists() or len(path.parts) > 1 or path.suffix.lower() in (".txt", ".tsv", ".csv", ".xlsx", ".gz"):
+        return io.read_regulators(path)
+    return [name.strip() for name in given.split(",") if name.strip()] if "," in given else given
+
+
+def _names_to_write(adata: "AnnData", arguments: dict[str, Any]) -> tuple[list[str], list[str]]:
+    var = adata.raw.var if arguments.get("use_raw") and adata.raw is not None else adata.var
+    groups = adata.obs.get(arguments.get("groupby"))
+    return list(var.get(arguments.get("gene_symbols"), var.index)), [] if groups is None else [
+        *groups.dropna().unique()
+    ]
+
+
+@contextmanager
+def on_cluster(address: str | None) -> Iterator[None]:
+    """Send the work to the dask scheduler at `address`, if there is one."""
+    if address is None:
+        yield
+        return
+    import joblib
+
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise ImportError("--scheduler needs dask: pip install 'agrn-bridge[dask]'") from error
+    with Client(address, timeout=10), joblib.parallel_config(backend="dask"):
+        yield
+
+
+@click.command(cls=Command)
+@click.argument("name", required=False)
+def methods(name: str | None = None) -> None:
+    """List the methods and their options, or describe one."""
+    from ..methods import BY_NAME
+
+    known = _method_options()
+    if name is not None:
+        checks.choice("method", name, known)
+        click.echo(inspect.getdoc(BY_NAME[name]))
+        return
+    for name, options in known.items():
+        click.echo(f"{name}: {str(inspect.getdoc(BY_NAME[name])).splitlines()[0]}")
+        for field in options:
+            flag = field.name.replace("_", "-")
+            values = field.default if isinstance(field.default, tuple) else [field.default]
+            if isinstance(field.default, bool):
+                click.echo(f"    --{flag}/--no-{flag}  [default: {'on' if field.default else 'off'}]")
+            else:
+                click.echo(f"    --{flag} {','.join(map(str, values)).replace('None', 'none')}")
+    click.echo("anovag3: genie3 on the genes that change with --time-key.\n    --alpha 0.05\n    --n-top-genes N")
+
+
+COMMANDS = (infer, methods)

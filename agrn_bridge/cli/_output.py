@@ -1,0 +1,167 @@
+"""Where commands write. Every destination is checked before the work starts."""
+
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import click
+
+from .._core.atomic import replacing
+from .._core.reporting import note
+from ..io._files import extension, writable
+from ..io._formats import FORMATS, format_for, table_format
+from ._command import options, take
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from anndata import AnnData
+
+STDOUT = "-"
+_10X_FILES = ("matrix.mtx", "barcodes.tsv", "features.tsv", "genes.tsv")
+FORMULAS = click.option("--allow-formulas", is_flag=True, help="Write names that a spreadsheet would run as formulas.")
+EDGE_OUTPUTS = options(
+    click.option(
+        "-o",
+        "--output",
+        multiple=True,
+        required=True,
+        metavar="FILE",
+        help="A file of edges, - for standard output, or .h5ad for the data with the whole result. Repeatable.",
+    ),
+    click.option(
+        "--format",
+        type=click.Choice(list(FORMATS), case_sensitive=False),
+        metavar="NAME",
+        help=f"{', '.join(FORMATS)}.  [default: by extension, else tsv]",
+    ),
+    FORMULAS,
+)
+TABLE_OUTPUT = options(
+    click.option("-o", "--output", metavar="FILE", help="A .tsv, .csv or .parquet file.  [default: standard output]"),
+    FORMULAS,
+)
+
+
+def is_h5ad(path: str) -> bool:
+    """Whether `path` names the one kind of file that holds a whole result."""
+    return path.lower().endswith(".h5ad")
+
+
+def check_outputs(outputs: Iterable[str], inputs: Iterable[str | None], *, extends: str | None = None) -> None:
+    """Refuse outputs that cannot be written or would replace an input, except h5ad over the h5ad that it `extends`."""
+    paths = [writable(output) for output in outputs if output != STDOUT]
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise ValueError("Two outputs have the same name.")
+    for name in filter(None, inputs):
+        for path in paths:
+            adds_result = name == extends and is_h5ad(name) and is_h5ad(path.name)
+            if path.exists() and _belongs_to(path, Path(name).expanduser()) and not adds_result:
+                raise ValueError(f"Writing {path} would overwrite the input {name}. Choose another output.")
+
+
+def _belongs_to(path: Path, source: Path) -> bool:
+    """Whether `path` is `source` under any name, a file of that zarr store, or one of those 10x files."""
+    folder = source.parent if extension(source) == ".mtx" else source
+    if folder.resolve() in path.resolve().parents:
+        return not any(folder.glob("*matrix.mtx*")) or any(part in path.name for part in _10X_FILES)
+    return source.exists() and path.samefile(source)
+
+
+def deliver(output: str, write: Callable[[Path], object]) -> None:
+    """Have `write` make the file, or show what it would hold."""
+    if output != STDOUT:
+        write(Path(output).expanduser())
+        note(f"Wrote {output}.")
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        write(scratch := Path(folder, "output"))
+        with scratch.open("rb") as file:
+            shutil.copyfileobj(file, sys.stdout.buffer)
+
+
+def write_h5ad(adata: "AnnData", path: Path) -> None:
+    """Write `adata` whole or not at all."""
+    with replacing(path) as scratch:
+        adata.write_h5ad(scratch, convert_strings_to_categoricals=False)
+
+
+@dataclass(frozen=True)
+class TableOutput:
+    """The destination of a table."""
+
+    output: str = STDOUT
+    allow_formulas: bool = False
+
+    @classmethod
+    def checked(cls, arguments: dict[str, Any], *inputs: str | None) -> Self:
+        """Take the options of `TABLE_OUTPUT` out of `arguments`."""
+        self = cls(**take(arguments, "output", "allow_formulas"))
+        table_format(self.output)
+        check_outputs([self.output], inputs)
+        return self
+
+    def check_names(self, names: Iterable[str]) -> None:
+        table_format(self.output).check_names(names, allow_formulas=self.allow_formulas)
+
+    def write(self, table: "pd.DataFrame") -> None:
+        from .. import io
+
+        deliver(self.output, lambda path: io.write_table(table, path, allow_formulas=self.allow_formulas))
+
+
+@dataclass(frozen=True)
+class EdgeOutputs:
+    """The destinations of a network, and the filters for those that are files of edges."""
+
+    filters: dict[str, Any]
+    output: Sequence[str]
+    format: str | None = None
+    allow_formulas: bool = False
+
+    @classmethod
+    def checked(cls, arguments: dict[str, Any], inputs: Iterable[str | None], extends: str | None) -> Self:
+        """Take the options of `EDGE_OUTPUTS` and the filters out of `arguments`."""
+        filters = take(arguments, "group", "top", "top_per_target", "min_weight", "max_fdr", "min_stability")
+        self = cls(filters, **take(arguments, "output", "format", "allow_formulas"))
+        if not self.edge_files and (unused := [*filters, *["format"] * bool(self.format)]):
+            raise ValueError(f"`{unused[0]}` is for files of edges, and h5ad holds the whole result. Add -o edges.tsv.")
+        self.check_names([])
+        check_outputs(self.output, inputs, extends=extends)
+        return self
+
+    @property
+    def edge_files(self) -> list[str]:
+        return [output for output in self.output if not is_h5ad(output)]
+
+    @property
+    def needs_matrix(self) -> bool:
+        return len(self.edge_files) < len(self.output)
+
+    def check_names(self, genes: Iterable[str], groups: Sequence[str] = ()) -> None:
+        """Refuse now what could not be written after the work."""
+        for output in self.edge_files:
+            layout = format_for(output, self.format)
+            layout.check_names([*genes, *(groups if layout.holds_groups else ())], allow_formulas=self.allow_formulas)
+            if len(groups) > 1 and not layout.holds_groups and "group" not in self.filters:
+                raise ValueError(
+                    f"The {layout.name} format holds one network, and there is one per group. "
+                    "Write result.h5ad, then run `agrn export result.h5ad --group NAME` for each."
+                )
+
+    def write(self, adata: "AnnData", key: str) -> None:
+        from .. import get
+
+        for output in filter(is_h5ad, self.output):
+            deliver(output, lambda path: write_h5ad(adata, path))
+        if self.edge_files:
+            self.write_edges(get.edges(adata, key=key, **self.filters))
+
+    def write_edges(self, edges: "pd.DataFrame") -> None:
+        from .. import io
+
+        for output in self.edge_files:
+            deliver(output, lambda path: io.write_edges(edges, path, self.format, allow_formulas=self.allow_formulas))

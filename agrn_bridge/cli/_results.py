@@ -1,0 +1,238 @@
+"""Commands that score, test, compare, explain and export a network."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..io._files import existing
+from ._command import CONFIDENCE, FILTERS, GROUP, KEY, PROTOCOL, WORK, Command, take
+from ._infer import SCHEDULER, on_cluster
+from ._output import EDGE_OUTPUTS, FORMULAS, STDOUT, TABLE_OUTPUT, EdgeOutputs, TableOutput, check_outputs, is_h5ad
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from anndata import AnnData
+
+RESULT = click.argument("result")
+
+
+def holds_result(path: str) -> bool:
+    """Whether `path` is the data with their networks, and not just edges."""
+    return is_h5ad(path) or Path(path).suffix.lower() in (".zarr", ".rds")
+
+
+def load(path: str, *, backed: bool = True) -> "AnnData":
+    """The data that `agrn infer` wrote."""
+    from ..io._containers import read_container
+
+    if not holds_result(path):
+        raise ValueError(f"This command needs the whole result, not {path}: write it with `agrn infer -o NAME.h5ad`.")
+    return read_container(existing(path), None, backed=backed)
+
+
+def load_any(path: str) -> "AnnData | pd.DataFrame":
+    """A whole result, or a file of edges."""
+    from .. import io
+
+    return load(path) if holds_result(path) else io.read_edges(path)
+
+
+@click.command(cls=Command)
+@click.argument("edges")
+@click.argument("gold", required=False)
+@PROTOCOL
+@click.option("--network", type=int, help="With --protocol dream5: add p-values for network 1, 3 or 4.")
+@KEY
+@GROUP
+@click.option("--json", "as_json", is_flag=True, help="Print JSON in place of one figure on each line.")
+def evaluate(edges: str, as_json: bool = False, **arguments: Any) -> None:
+    """Score a network against known edges.
+
+    EDGES is a file of edges or an h5ad result. GOLD may be left out if that has its own gold standard.
+    """
+    import json
+
+    from .. import tl
+
+    figures = tl.evaluate(load_any(edges), **arguments)
+    if as_json:
+        click.echo(json.dumps(figures.to_dict(), default=float))
+        return
+    for name, value in figures.items():
+        click.echo(f"{name}\t{value:.9g}" if isinstance(value, float) else f"{name}\t{value}")
+
+
+def _add_column(step: str, result: str, arguments: dict[str, Any]) -> None:
+    from .. import tl
+
+    outputs = EdgeOutputs.checked(arguments, [result], extends=result)
+    with on_cluster(arguments.pop("scheduler", None)):
+        adata, key = load(result, backed=not outputs.needs_matrix), arguments.get("key", "agrn")
+        outputs.check_names(*_stored_names(adata, key))
+        getattr(tl, step)(adata, **{name.removeprefix("within_"): value for name, value in arguments.items()})
+    outputs.write(adata, key)
+
+
+def _stored_names(adata: "AnnData", key: str) -> tuple[list[str], list[str]]:
+    from .._core.network import Network
+
+    network = Network.load(adata, key)
+    return [*dict.fromkeys([*network.params["regulators"], *network.params["targets"]])], network.groups
+
+
+@click.command(cls=Command)
+@RESULT
+@click.option("--n-permutations", type=int, help="Runs on permuted data.")
+@EDGE_OUTPUTS
+@FILTERS
+@CONFIDENCE
+@KEY
+@GROUP
+@SCHEDULER
+@WORK
+def significance(result: str, **arguments: Any) -> None:
+    """Add each edge's false discovery rate.
+
+    RESULT is an h5ad file from `agrn infer`. It may be the output too.
+    """
+    _add_column("significance", result, arguments)
+
+
+@click.command(cls=Command)
+@RESULT
+@click.option("--n-resamples", type=int, help="Runs on resampled data.")
+@click.option("--within-top", type=int, help="An edge recurs if it is among this many best of a resample.")
+@EDGE_OUTPUTS
+@FILTERS
+@CONFIDENCE
+@KEY
+@GROUP
+@SCHEDULER
+@WORK
+def stability(result: str, **arguments: Any) -> None:
+    """Add how often each edge recurs across resamples.
+
+    RESULT is an h5ad file from `agrn infer`. It may be the output too.
+    """
+    _add_column("stability", result, arguments)
+
+
+@click.command(cls=Command)
+@RESULT
+@click.argument("group")
+@click.argument("reference")
+@click.option("--donor-key", metavar="COLUMN", help="Permute these donors, and not the cells.")
+@click.option("--n-permutations", type=int, help="Runs with permuted labels.")
+@TABLE_OUTPUT
+@click.option("--regulators-output", metavar="FILE", help="Also write the regulators that differ.")
+@KEY
+@SCHEDULER
+@WORK
+def compare(result: str, regulators_output: str | None = None, scheduler: str | None = None, **arguments: Any) -> None:
+    """Rank the edges that differ between two groups.
+
+    RESULT is an h5ad file from `agrn infer --groupby`.
+    """
+    from .. import tl
+
+    outputs = [TableOutput.checked(arguments, result)]
+    if regulators_output is not None:
+        outputs.append(TableOutput(regulators_output, outputs[0].allow_formulas))
+        check_outputs([output.output for output in outputs], [result])
+    adata = load(result)
+    for output in outputs:
+        output.check_names(_stored_names(adata, arguments.get("key", "agrn"))[0])
+    with on_cluster(scheduler):
+        tables = tl.compare(adata, **arguments)
+    for output, table in zip(outputs, tables, strict=False):
+        output.write(table)
+
+
+@click.command(cls=Command)
+@RESULT
+@click.argument("target")
+@TABLE_OUTPUT
+@KEY
+@GROUP
+def explain(result: str, **arguments: Any) -> None:
+    """Split a target's prediction among its regulators.
+
+    RESULT is an h5ad file from `agrn infer`. Each row of the table adds up to the model's prediction.
+    """
+    from .. import tl
+
+    output = TableOutput.checked(arguments, result)
+    contributions = tl.explain(load(result), **arguments)
+    table = contributions.assign(baseline=contributions.attrs["baseline"]).dropna()
+    output.write(table.rename_axis("sample").reset_index())
+
+
+@click.command(cls=Command)
+@RESULT
+@TABLE_OUTPUT
+@FILTERS
+@CONFIDENCE
+@KEY
+@GROUP
+def regulators(result: str, **arguments: Any) -> None:
+    """Rank regulators by influence.
+
+    RESULT is an h5ad file from `agrn infer`. The filters choose the edges that count.
+    """
+    from .. import get
+
+    output = TableOutput.checked(arguments, result)
+    output.write(get.regulators(load(result), **arguments))
+
+
+@click.command(cls=Command)
+@RESULT
+@click.option("--sign", type=click.Choice(["activated", "repressed"]), help="Keep only these targets.")
+@click.option("--min-targets", type=int, help="Leave out regulators with fewer targets.")
+@click.option("-o", "--output", metavar="FILE", help="A .gmt file.  [default: standard output]")
+@FORMULAS
+@FILTERS
+@CONFIDENCE
+@KEY
+@GROUP
+def regulons(result: str, output: str = STDOUT, sign: str | None = None, **arguments: Any) -> None:
+    """Write each regulator's targets as gene sets (GMT).
+
+    RESULT is an h5ad file from `agrn infer`. Cut the network with a filter, or nearly every gene is in every set.
+    """
+    import pandas as pd
+
+    from .. import get
+
+    if is_h5ad(output):
+        raise ValueError("Regulons are written as GMT: name the output .gmt.")
+    wanted = {"output": [output], "format": "gmt", **take(arguments, "allow_formulas")}
+    outputs = EdgeOutputs.checked(wanted, [result], extends=None)
+    sets = get.regulons(load(result), sign={"activated": 1, "repressed": -1, None: None}[sign], **arguments)
+    pairs = [(source, target, 1.0) for source, targets in sets.items() for target in targets]
+    outputs.write_edges(pd.DataFrame(pairs, columns=["source", "target", "weight"]).astype({"weight": float}))
+
+
+@click.command(cls=Command)
+@RESULT
+@EDGE_OUTPUTS
+@FILTERS
+@CONFIDENCE
+@KEY
+@GROUP
+def export(result: str, key: str = "agrn", **arguments: Any) -> None:
+    """Write edges for another tool.
+
+    RESULT is an h5ad file from `agrn infer`, or a file of edges to convert. Of the filters, only --top and --group
+    apply to the latter.
+    """
+    from ..io._edge_table import best_edges
+
+    outputs = EdgeOutputs.checked(arguments, [result], extends=None)
+    if outputs.needs_matrix:
+        raise ValueError("`agrn export` writes files of edges, not h5ad.")
+    outputs.write_edges(best_edges(load_any(result), key=key, mixed=True, **outputs.filters))
+
+
+COMMANDS = (evaluate, significance, stability, compare, explain, regulators, regulons, export)

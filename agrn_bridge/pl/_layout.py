@@ -1,0 +1,53 @@
+"""Places for a network's genes. Each gets its own cell of a staggered grid, so that no two labels overlap."""
+
+import math
+
+import networkx as nx
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+
+_CELLS_PER_GENE = 2.5  # the empty ones leave room for arrows
+_FINE_LAYOUT_GENES = 600  # above this, Kamada and Kawai's layout takes too long
+
+
+def layout(graph: nx.Graph, cell: tuple[float, float]) -> dict[str, np.ndarray]:
+    """Positions, in the units of `cell`, a width and a height. Unconnected parts stand side by side, largest first."""
+    order = {gene: place for place, gene in enumerate(graph)}
+    parts = [sorted(part, key=order.__getitem__) for part in nx.connected_components(graph)]
+    parts.sort(key=len, reverse=True)
+    placed = [_place(graph, part, np.array(cell)) for part in parts]
+    sizes = np.array([points.max(axis=0) for points in placed]) + np.multiply(cell, 1.2)
+    width = max(sizes[:, 0].max(), 1.3 * math.sqrt(sizes.prod(axis=1).sum()))
+    positions, x, y, shelf = {}, 0.0, 0.0, 0.0
+    for index in np.argsort(-sizes[:, 1], kind="stable"):
+        if x + sizes[index, 0] > width:
+            x, y, shelf = 0.0, y + shelf, 0.0
+        positions.update(zip(parts[index], (placed[index] + (x, y)) * (1, -1), strict=True))
+        x, shelf = x + sizes[index, 0], max(shelf, sizes[index, 1])
+    return positions
+
+
+def _place(graph: nx.Graph, genes: list[str], cell: np.ndarray) -> np.ndarray:
+    """One connected part, with its corner at the origin."""
+    if len(genes) <= 2:
+        return np.array([[0, 0], [0, 1.5]])[: len(genes)] * cell
+    part = nx.Graph()
+    part.add_nodes_from(genes)
+    # Longer edges at hubs make room for their many targets.
+    part.add_weighted_edges_from((a, b, math.sqrt(graph.degree[a] + graph.degree[b])) for a, b in graph.edges(genes))
+    free = nx.spring_layout(part, weight=None, seed=0, iterations=100)
+    if len(genes) <= _FINE_LAYOUT_GENES:
+        free = nx.kamada_kawai_layout(part, pos=free)
+    points = np.array([free[gene] for gene in genes])
+    points -= points.mean(axis=0)
+    points = points @ np.linalg.svd(points, full_matrices=False)[2].T  # the long way across
+    side = math.sqrt(_CELLS_PER_GENE * len(genes) * cell.prod())
+    points *= side / max(np.sqrt(np.ptp(points, axis=0).prod()), np.ptp(points[:, 0]) / 1.6)
+    reach = np.ceil(np.abs(points).max(axis=0) / cell).astype(int) + 1
+    rows, columns = np.mgrid[-reach[1] : reach[1] + 1, -reach[0] : reach[0] + 1].reshape(2, -1)
+    grid = np.column_stack([columns + rows % 2 / 2, rows]) * cell
+    # Hubs hold their places, and their targets give way.
+    cost = cdist(points, grid, "sqeuclidean") * np.sqrt([[graph.degree[gene]] for gene in genes])
+    chosen = grid[linear_sum_assignment(cost)[1]]
+    return chosen - chosen.min(axis=0)

@@ -1,0 +1,217 @@
+"""Several results side by side: their curves, scores and common edges."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from matplotlib.axes import Axes
+
+from .. import scoring, tl
+from .._core import checks
+from .._core.network import _is_result
+from .._core.reporting import examples
+from ..io import read_edges
+from ..io._edge_table import best_edges
+from ..io._files import FilePath
+from ._style import BLUE, GREY, PALETTE, finish, literal, panels
+
+Result = AnnData | pd.DataFrame | FilePath
+Results = Result | Mapping[str, Result]
+_LINES = ("-", "--", "-.", ":")
+
+
+def _named(results: Results, keys: Sequence[str] | None) -> dict[str, tuple[Any, str]]:
+    """By label, each result and its key."""
+    if isinstance(results, AnnData):
+        stored = [key for key, value in results.uns.items() if _is_result(value)]
+        return {key: (results, key) for key in ([keys] if isinstance(keys, str) else keys or stored or ["agrn"])}
+    if keys is not None:
+        raise ValueError("`keys` chooses among the networks of a single AnnData object or h5ad file.")
+    named = results if isinstance(results, Mapping) else {"edges": results}
+    if not named:
+        raise ValueError("There is no result to plot.")
+    return {str(label): (result, "agrn") for label, result in named.items()}
+
+
+def curves(
+    results: Results,
+    gold: pd.DataFrame | FilePath | None = None,
+    *,
+    keys: Sequence[str] | None = None,
+    kind: str = "both",
+    protocol: str = "plain",
+    universe: str | None = None,
+    group: str | None = None,
+    ax: Axes | Sequence[Axes] | None = None,
+    show: bool | None = None,
+) -> Any:
+    """Draw precision-recall and ROC curves, with a dotted line for random guessing.
+
+    Parameters
+    ----------
+    results
+        AnnData with one or more networks, or a dictionary from labels to AnnData, tables or files of edges.
+    gold, protocol, universe, group
+        As for `tl.evaluate`.
+    keys
+        Which networks of an AnnData object to draw. By default all.
+    kind
+        "pr", "roc" or "both".
+    ax
+        Draw here: two axes for "both".
+    show
+        Whether to show the figure. By default it is shown unless `ax` is given.
+
+    Returns
+    -------
+    The axes, or an array of two for "both".
+    """
+    checks.choice("kind", kind, ("both", "pr", "roc"))
+    lines = {
+        label: scoring.curves(result, gold, protocol=protocol, universe=universe, key=key, group=group)
+        for label, (result, key) in _named(results, keys).items()
+    }
+    kinds = ["pr", "roc"] if kind == "both" else [kind]
+    axes = panels(ax, 1, len(kinds), (4.4 * len(kinds), 4.2 + 0.2 * (len(lines) + 1) // 2))[0]
+    for panel, name in zip(axes, kinds, strict=True):
+        x, y, area = ("recall", "precision", "aupr") if name == "pr" else ("fpr", "recall", "auroc")
+        handles, labels = [], []
+        for i, (label, points) in enumerate(lines.items()):
+            handles += panel.plot(points[x], points[y], color=PALETTE[i % len(PALETTE)], ls=_LINES[i % len(_LINES)])
+            labels.append(f"{literal(label)}: {area.upper()} {points.attrs[area]:.3f}".replace("_", "\u200b_", 1))
+        for density in {points.attrs["density"] for points in lines.values()}:
+            panel.plot([0, 1], [density, density] if name == "pr" else [0, 1], color=GREY, ls=":", lw=1)
+        titles = ("Recall", "Precision") if name == "pr" else ("False positive rate", "True positive rate")
+        panel.set(xlabel=titles[0], ylabel=titles[1], xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
+        below = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.15), "ncols": min(2, len(lines))}
+        panel.legend(handles, labels, frameon=False, fontsize=8, **below)
+        panel.spines[["top", "right"]].set_visible(False)
+    finish(ax, show)
+    return axes if kind == "both" else axes[0]
+
+
+def comparison(
+    results: Results,
+    gold: pd.DataFrame | FilePath | None = None,
+    *,
+    keys: Sequence[str] | None = None,
+    metrics: Sequence[str] = ("auroc", "aupr"),
+    protocol: str = "plain",
+    universe: str | None = None,
+    group: str | None = None,
+    ax: Axes | Sequence[Axes] | None = None,
+    show: bool | None = None,
+) -> np.ndarray:
+    """Compare methods' scores as bars, in one panel for each metric and data set.
+
+    Parameters
+    ----------
+    results
+        A table of scores, with the columns `method`, the metrics and optionally `dataset`. Repeated rows, as from
+        several seeds, show their mean and range. Or results to score, as for :func:`curves`.
+    gold, keys, protocol, universe, group
+        As for :func:`curves`.
+    metrics
+        Figures of `tl.evaluate`, or columns of the table.
+    ax
+        Draw here: as many axes as there are panels.
+    show
+        Whether to show the figure. By default it is shown unless `ax` is given.
+
+    Returns
+    -------
+    The axes, data sets x metrics.
+    """
+    metrics = [metrics] if isinstance(metrics, str) else list(metrics)
+    if isinstance(results, pd.DataFrame) and "source" not in results:
+        scores = results
+    else:
+        figures = {
+            label: tl.evaluate(result, gold, protocol=protocol, universe=universe, key=key, group=group)
+            for label, (result, key) in _named(results, keys).items()
+        }
+        scores = pd.DataFrame(figures).T.rename_axis("method").reset_index()
+    if missing := [name for name in ("method", *metrics) if name not in scores]:
+        raise ValueError(f"The scores have no column {examples(missing)}. They have {examples(scores.columns, 12)}.")
+    scores = scores.astype(dict.fromkeys(metrics, float))
+    methods = list(scores["method"].unique())
+    datasets = list(scores.groupby("dataset", sort=False, observed=True)) if "dataset" in scores else [("", scores)]
+    inches = (1 + 3.2 * len(metrics), len(datasets) * (0.8 + 0.22 * len(methods)))
+    axes = panels(ax, len(datasets), len(metrics), inches)
+    for row, (dataset, table) in zip(axes, datasets, strict=True):
+        for panel, metric in zip(row, metrics, strict=True):
+            runs = table.groupby("method", observed=True)[metric].agg(["mean", "min", "max"]).reindex(methods)
+            places = np.arange(len(methods))
+            panel.barh(places, runs["mean"], color=BLUE)
+            panel.hlines(places, runs["min"], runs["max"], color="black", lw=1)
+            for place, mean, end in zip(places, runs["mean"], runs["max"].fillna(0), strict=True):
+                panel.text(end, place, " not run" if np.isnan(mean) else f" {mean:.3f}", va="center", size=8)
+            panel.set_yticks(places, map(literal, methods) if panel is row[0] else [""] * len(methods))
+            panel.set(xlim=(0, 1.2 * scores[metric].max() or 1), ylim=(len(methods) - 0.4, -0.6))
+            panel.set_title(literal(f"{dataset}: {metric.upper()}".removeprefix(": ")), size=10)
+            panel.spines[["top", "right"]].set_visible(False)
+            panel.grid(False)
+    finish(ax, show)
+    return axes
+
+
+def overlap(
+    results: AnnData | Mapping[str, Result],
+    *,
+    keys: Sequence[str] | None = None,
+    top: int = 100,
+    directed: bool = True,
+    group: str | None = None,
+    ax: Axes | None = None,
+    show: bool | None = None,
+) -> Axes:
+    """Show how many of their best edges each two results share.
+
+    Parameters
+    ----------
+    results, keys, group, ax, show
+        As for :func:`curves`. A single result with groups, and no `group`, compares its groups.
+    top
+        How many of each result's best edges to compare.
+    directed
+        False counts an edge and its reverse as the same.
+
+    Returns
+    -------
+    The axes.
+    """
+    checks.whole("top", top)
+    named, tables = _named(results, keys), {}
+    for label, (result, key) in named.items():
+        data = result if isinstance(result, AnnData | pd.DataFrame) else read_edges(result)
+        tables[label] = table = best_edges(data, key=key, group=group, top=top, mixed=len(named) == 1)
+    if len(named) == 1 and "group" in table:
+        tables = dict(list(table.groupby("group", observed=True)))
+    if len(tables) < 2:
+        raise ValueError("An overlap needs at least two results, or one with groups.")
+    shared = _count_shared(list(tables.values()), directed=directed)
+    side = 1.8 + 0.55 * len(tables)
+    axes = panels(ax, 1, 1, (side + 1.2, side))[0, 0]
+    image = axes.imshow(shared, cmap="Blues", vmin=0)
+    for (i, j), count in np.ndenumerate(shared):
+        colour = "white" if count > 0.6 * shared.max() else "black"
+        axes.text(j, i, f"{count:,}", ha="center", va="center", color=colour, size=9 if top < 10_000 else 6)
+    axes.set_xticks(range(len(tables)), map(literal, tables), rotation=45, ha="right", rotation_mode="anchor")
+    axes.set_yticks(range(len(tables)), map(literal, tables))
+    axes.grid(False)
+    axes.figure.colorbar(image, ax=axes, shrink=0.8, label=f"Shared edges among the best {top:,}")
+    finish(ax, show)
+    return axes
+
+
+def _count_shared(tables: list[pd.DataFrame], *, directed: bool) -> np.ndarray:
+    ends = [[table[role].cat for role in ("source", "target")] for table in tables]
+    genes = pd.Index(np.concatenate([end.categories for pair in ends for end in pair])).unique()
+    pairs = []
+    for pair in ends:
+        codes = np.array([genes.get_indexer(end.categories)[end.codes] for end in pair], np.int64)
+        first, second = codes if directed else np.sort(codes, axis=0)
+        pairs.append(pd.unique(first * len(genes) + second))
+    return np.array([[len(a) if a is b else np.isin(a, b).sum() for a in pairs] for b in pairs])
