@@ -1,0 +1,4 @@
+from ._dream5 import dream5_score as dream5_score
+from ._protocols import PROTOCOLS as PROTOCOLS
+from ._protocols import curves as curves
+from ._protocols import label_edges as label_edges
