@@ -32,7 +32,7 @@ def raw_counts(
 
     stream = map(rates, chunks)
     first = next(stream)
-    trial = rng.choice(first.ravel(), _CALIBRATION_VALUES).astype(float)
+    trial = first.ravel()[rng.integers(first.size, size=_CALIBRATION_VALUES)].astype(float)
     scale = np.float32(np.exp(brentq(lambda log: -np.expm1(-np.exp(log) * trial).mean() - density, -60, 60)))
     return sparse.vstack([_poisson(chunk * scale, rng) for chunk in chain([first], stream)], format="csr")
 

@@ -73,7 +73,7 @@ def simulate(
 
     Returns
     -------
-    Samples x genes, with `var["is_tf"]`, `var["regulated"]` and the edges in `uns["gold"]` (`source`, `target`, `sign`).
+    Samples x genes, with `var["is_tf"]`, `var["regulated"]` and `uns["gold"]` (`source`, `target`, `sign`).
     Where they apply, `obs` has `batch`, `time`, `series`, `perturbed` (missing for controls) and `group`, and
     `uns["rewired"]` lists the edges of `uns["gold"]` that act in one `group` only.
     """
