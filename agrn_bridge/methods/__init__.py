@@ -8,7 +8,13 @@ from ._forests import ExtraTrees as ExtraTrees
 from ._forests import RandomForest as RandomForest
 from ._genie3 import Genie3 as Genie3
 from ._grnboost2 import Grnboost2 as Grnboost2
+from ._leap import Leap as Leap
+from ._pearson import Pearson as Pearson
+from ._pidc import Pidc as Pidc
+from ._plsnet import Plsnet as Plsnet
+from ._ppcor import Ppcor as Ppcor
 from ._regressor import Regressor as Regressor
+from ._spearman import Spearman as Spearman
 from ._svr import Svr as Svr
 
 # Every method imported above can be asked for by its name.

@@ -1,0 +1,78 @@
+"""PLSNET: an ensemble of partial least squares fits (Guo et al. 2016)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._core import checks
+from .._core.problem import Block, Problem
+from .._core.workers import Workers, stop_if_cancelled
+from .._kernels.pls import add_importances
+from ._base import Method
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plsnet(Method):
+    """Importance in partial least squares fits on resamples, times the variance of each regulator's weights.
+
+    Parameters
+    ----------
+    n_rounds
+        Bootstrap samples, each with its own draw of regulators.
+    n_components
+        Components of each fit.
+    n_candidates
+        Regulators per round. By default three times the square root of their number, or all if that is more.
+    """
+
+    name = "plsnet"
+    needs_all_targets = True
+    n_rounds: int = 1000
+    n_components: int = 5
+    n_candidates: int | None = None
+
+    def __post_init__(self) -> None:
+        checks.whole("n_rounds", self.n_rounds)
+        checks.whole("n_components", self.n_components)
+        if self.n_candidates is not None:
+            checks.whole("n_candidates", self.n_candidates, 2)
+
+    def block_size(self, problem: Problem) -> int:
+        return int(np.clip(len(problem.targets) // 4, 64, 256))  # each block repeats the rounds' shared sums
+
+    def prepare(self, problem: Problem, workers: Workers) -> np.ndarray:
+        return problem.predictors.dense
+
+    def rounds(self, problem: Problem) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """How often each row is in each round, and the round's regulators. All targets get the same."""
+        rng = np.random.default_rng(problem.seed_for("plsnet rounds"))
+        n_rows, n_regulators = problem.predictors.values.shape
+        size = min(self.n_candidates or round(3 * n_regulators**0.5), n_regulators)
+        for _ in range(self.n_rounds):
+            counts = np.bincount(rng.integers(n_rows, size=n_rows), minlength=n_rows)
+            yield counts.astype(np.float32), rng.choice(n_regulators, size, replace=False)
+
+    def score(self, shared: np.ndarray, block: Block) -> np.ndarray:
+        problem = block.problem
+        perturbed = np.isin(block.indices, list(problem.left_out))
+        # Targets that learn from all rows come first, and share their sums.
+        order, n_plain = np.argsort(perturbed, kind="stable"), int(np.sum(~perturbed))
+        responses, own = block.responses[order], block.own[order]
+        squared, weights = responses**2, np.zeros((len(order), len(shared)))
+        parts = [(slice(n_plain), np.arange(0))]
+        parts += [(slice(i, i + 1), problem.left_out[block.indices[order[i]]]) for i in range(n_plain, len(order))]
+        for counts, drawn in self.rounds(problem):
+            stop_if_cancelled()
+            terms = np.vstack([shared[drawn], np.ones_like(counts)])
+            weighted = terms * counts
+            gram, cross, squares = weighted @ terms.T, responses @ weighted.T, squared @ counts
+            components = min(self.n_components, len(drawn))
+            for some, rows in parts:
+                left = gram - weighted[:, rows] @ terms[:, rows].T if len(rows) else gram
+                add_importances(left, cross[some], squares[some], drawn, own[some], components, weights[some])
+        return weights[np.argsort(order)] / (problem.predictors.n_samples - 1)
+
+    def finish(self, weights: np.ndarray) -> None:
+        if min(weights.shape) > 1:
+            weights *= weights.var(axis=0, ddof=1)

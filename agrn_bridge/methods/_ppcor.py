@@ -1,0 +1,138 @@
+"""Partial correlation, as in the R package ppcor (Kim 2015)."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass
+from threading import Thread
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._core import checks
+from .._core.problem import Block, Problem
+from .._core.reporting import warn
+from .._core.workers import Workers
+from ._association import Association
+from ._spearman import ranked
+
+_LARGEST_INVERSE = 25_000
+_SINGULAR = np.finfo(float).eps ** 0.5  # the tolerance of R's MASS::ginv
+_STEP = 1024
+
+
+class _Inverse(NamedTuple):
+    """The inverse correlation matrix with a unit diagonal: whole, or, if it is singular, as `values @ values.T`."""
+
+    values: np.ndarray
+    singular: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ppcor(Association):
+    """Absolute correlation of two genes once all other regulators and targets are accounted for. Undirected.
+
+    With no more samples than genes it takes the pseudo-inverse of the correlation matrix, warns, and gives the signs
+    of plain correlation.
+
+    Parameters
+    ----------
+    correlation
+        `"pearson"` or `"spearman"`.
+    max_p
+        Drop pairs whose two-sided p-value is above this. BEELINE uses 0.01, with `"spearman"`.
+    """
+
+    name = "ppcor"
+    correlation: str = "pearson"
+    max_p: float = 1.0
+
+    def __post_init__(self) -> None:
+        checks.choice("correlation", self.correlation, ("pearson", "spearman"))
+        checks.number("max_p", self.max_p, 0, 1, above=True)
+
+    def check(self, problem: Problem) -> None:
+        n_samples, n_genes = problem.expression.values.shape
+        if min(n_samples, n_genes) > _LARGEST_INVERSE:
+            raise ValueError(
+                f"PPCOR would invert a matrix of {min(n_samples, n_genes):,} rows, at a cubic cost; the limit is "
+                f"{_LARGEST_INVERSE:,}. Choose fewer `regulators` and `targets`."
+            )
+        if self.max_p < 1 and _degrees_of_freedom(problem) < 1:
+            raise ValueError(f"`max_p` needs more samples than genes, not {n_samples:,} and {n_genes:,}.")
+
+    def memory(self, problem: Problem, workers: Workers) -> int:
+        shape = problem.expression.values.shape
+        return 12 * shape[0] * shape[1] + 40 * min(shape) ** 2
+
+    def prepare(self, problem: Problem, workers: Workers) -> _Inverse:
+        values = (ranked(problem.expression, workers) if self.correlation == "spearman" else problem.expression).dense
+        wide = _degrees_of_freedom(problem) < 1
+        gram = _gram(values.T if wide else values, workers) / values.shape[1]
+        with suppress(np.linalg.LinAlgError):
+            if not wide:
+                inverse = _interruptibly(np.linalg.inv, gram)
+                diagonal = inverse.diagonal()
+                if diagonal.min() > 0 and diagonal.max() < 1 / _SINGULAR:
+                    return _Inverse((inverse / np.sqrt(np.outer(diagonal, diagonal))).astype(np.float32), False)
+        cause = "there are no more samples than genes" if wide else "some genes are combinations of others"
+        warn(
+            f"Partial correlations are not defined: {cause}. "
+            "PPCOR uses a pseudo-inverse, which ranks edges poorly. Choose fewer genes, or another method."
+        )
+        variances, axes = _interruptibly(np.linalg.eigh, gram)
+        kept = variances > _SINGULAR * variances[-1]
+        if wide:
+            axes = axes[:, kept] / variances[kept]
+            factors = np.vstack(workers.map(lambda i: values[i : i + _STEP] @ axes, range(0, len(values), _STEP)))
+        else:
+            factors = axes[:, kept] / np.sqrt(variances[kept])
+        factors /= np.linalg.norm(factors, axis=1, keepdims=True).clip(np.finfo(float).tiny)
+        return _Inverse(factors.astype(np.float32), True)
+
+    def measure(self, shared: _Inverse, block: Block) -> np.ndarray:
+        problem = block.problem
+        rows = shared.values[problem.targets[block.indices]]
+        partial = -(rows @ shared.values[problem.regulators].T if shared.singular else rows[:, problem.regulators])
+        if self.max_p < 1:
+            from scipy.special import stdtrit
+
+            freedom = _degrees_of_freedom(problem)
+            t = stdtrit(freedom, self.max_p / 2)
+            partial[np.abs(partial) < -t / np.sqrt(freedom + t**2)] = 0
+        return partial
+
+    def signs(self, shared: _Inverse, block: Block) -> np.ndarray:
+        # A pseudo-inverse gives two genes that move together a negative "partial correlation".
+        return block.correlation if shared.singular else super().signs(shared, block)
+
+
+def _degrees_of_freedom(problem: Problem) -> int:
+    return problem.expression.n_samples - len(problem.genes) - (problem.expression.covariates.rank - 1)
+
+
+def _gram(values: np.ndarray, workers: Workers) -> np.ndarray:
+    """`values @ values.T` in double precision, in short steps."""
+
+    def part(start: int) -> np.ndarray:
+        piece = values[:, start : start + _STEP].astype(np.float64)
+        return piece @ piece.T
+
+    total = np.zeros((len(values), len(values)))
+    for product in workers.stream(part, range(0, values.shape[1], _STEP)):
+        total += product
+    return total
+
+
+def _interruptibly(function: Callable[[np.ndarray], Any], matrix: np.ndarray) -> Any:
+    """LAPACK ignores Ctrl-C, so it runs on a thread that the caller can walk away from."""
+    result: Future[Any] = Future()
+
+    def run() -> None:
+        try:
+            result.set_result(function(matrix))
+        except Exception as error:
+            result.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return result.result()

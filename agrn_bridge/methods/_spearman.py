@@ -1,0 +1,39 @@
+"""Spearman correlation."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from .._core.matrix import Matrix
+from .._core.problem import Problem
+from .._core.workers import Workers
+from .._kernels.ranks import rank_columns
+from ._pearson import Pearson
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spearman(Pearson):
+    """Absolute rank correlation. Undirected. Covariates are removed from the ranks."""
+
+    name = "spearman"
+
+    def values(self, problem: Problem, workers: Workers) -> Matrix:
+        return ranked(problem.expression, workers)
+
+    def memory(self, problem: Problem, workers: Workers) -> int:
+        return super().memory(problem, workers) + 4 * problem.expression.values.nnz
+
+
+def ranked(expression: Matrix, workers: Workers) -> Matrix:
+    """Each gene's mean ranks, counted from that of its zeros so that they stay as sparse as the values."""
+    values = expression.values
+    ranks = np.empty_like(values.data)
+
+    def rank(genes: slice) -> None:
+        starts = values.indptr[genes.start : genes.stop + 1].astype(np.int64)
+        stored = slice(starts[0], starts[-1])
+        rank_columns(values.data[stored], starts - starts[0], expression.n_samples, ranks[stored])
+
+    workers.map(rank, expression.pieces())
+    return replace(expression, values=sparse.csc_array((ranks, values.indices, values.indptr), values.shape))
