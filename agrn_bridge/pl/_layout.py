@@ -1,6 +1,7 @@
-"""Places for a network's genes. Each gets its own cell of a staggered grid, so that no two labels overlap."""
+"""Places for a network's genes, in points, such that no two labels overlap."""
 
 import math
+from dataclasses import dataclass
 
 import networkx as nx
 import numpy as np
@@ -8,15 +9,54 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 _CELLS_PER_GENE = 2.5  # the empty ones leave room for arrows
+_RING_GENES = 120
 _FINE_LAYOUT_GENES = 600  # above this, Kamada and Kawai's layout takes too long
 
 
-def layout(graph: nx.Graph, cell: tuple[float, float]) -> dict[str, np.ndarray]:
-    """Positions, in the units of `cell`, a width and a height. Unconnected parts stand side by side, largest first."""
+@dataclass(frozen=True)
+class Label:
+    """A gene's box."""
+
+    centre: np.ndarray
+    size: tuple[float, float]
+    degrees: float = 0
+
+    @property
+    def _axes(self) -> np.ndarray:
+        cos, sin = math.cos(math.radians(self.degrees)), math.sin(math.radians(self.degrees))
+        return np.array([[cos, sin], [-sin, cos]])
+
+    @property
+    def reach(self) -> np.ndarray:
+        """How far it extends from its centre, across and up."""
+        return np.abs(self._axes).T @ self.size / 2
+
+    def border(self, towards: np.ndarray, gap: float) -> np.ndarray:
+        """Where a line from the centre is `gap` outside the box."""
+        line = towards - self.centre
+        return self.centre + line / (np.abs(self._axes @ line) / (np.divide(self.size, 2) + gap)).max()
+
+
+def place(graph: nx.Graph, widths: dict[str, float], height: float, centre: str | None) -> dict[str, Label]:
+    """Each gene's box: in a ring around `centre` if there is one and they are few, or else in a grid."""
+    widest = max(widths.values())
+    if centre is None or len(graph) > _RING_GENES:
+        cell = (widest + 2 * height, 2.7 * height) if len(graph) < 100 else (widest + height, 1.8 * height)
+        return {gene: Label(point, (widths[gene], height)) for gene, point in _grid(graph, cell).items()}
+    labels, ring = {centre: Label(np.zeros(2), (widths[centre], height))}, list(graph[centre])
+    radius = max(widths[centre] / 2 + 5 * height, 1.25 * height * len(ring) / math.tau)
+    for gene, degrees in zip(ring, np.linspace(90, -270, len(ring), endpoint=False), strict=True):
+        point = (radius + widths[gene] / 2) * np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
+        labels[gene] = Label(point, (widths[gene], height), (degrees + 90) % 180 - 90)
+    return labels
+
+
+def _grid(graph: nx.Graph, cell: tuple[float, float]) -> dict[str, np.ndarray]:
+    """A cell of a staggered grid for each gene. Unconnected parts stand side by side, largest first."""
     order = {gene: place for place, gene in enumerate(graph)}
     parts = [sorted(part, key=order.__getitem__) for part in nx.connected_components(graph)]
     parts.sort(key=len, reverse=True)
-    placed = [_place(graph, part, np.array(cell)) for part in parts]
+    placed = [_place_part(graph, part, np.array(cell)) for part in parts]
     sizes = np.array([points.max(axis=0) for points in placed]) + np.multiply(cell, 1.2)
     width = max(sizes[:, 0].max(), 1.3 * math.sqrt(sizes.prod(axis=1).sum()))
     positions, x, y, shelf = {}, 0.0, 0.0, 0.0
@@ -28,7 +68,7 @@ def layout(graph: nx.Graph, cell: tuple[float, float]) -> dict[str, np.ndarray]:
     return positions
 
 
-def _place(graph: nx.Graph, genes: list[str], cell: np.ndarray) -> np.ndarray:
+def _place_part(graph: nx.Graph, genes: list[str], cell: np.ndarray) -> np.ndarray:
     """One connected part, with its corner at the origin."""
     if len(genes) <= 2:
         return np.array([[0, 0], [0, 1.5]])[: len(genes)] * cell
@@ -36,9 +76,8 @@ def _place(graph: nx.Graph, genes: list[str], cell: np.ndarray) -> np.ndarray:
     part.add_nodes_from(genes)
     # Longer edges at hubs make room for their many targets.
     part.add_weighted_edges_from((a, b, math.sqrt(graph.degree[a] + graph.degree[b])) for a, b in graph.edges(genes))
-    free = nx.spring_layout(part, weight=None, seed=0, iterations=100)
-    if len(genes) <= _FINE_LAYOUT_GENES:
-        free = nx.kamada_kawai_layout(part, pos=free)
+    free = nx.spring_layout(part, weight=None, seed=0, iterations=30)
+    free = nx.kamada_kawai_layout(part, pos=free) if len(genes) <= _FINE_LAYOUT_GENES else free
     points = np.array([free[gene] for gene in genes])
     points -= points.mean(axis=0)
     points = points @ np.linalg.svd(points, full_matrices=False)[2].T  # the long way across

@@ -7,23 +7,26 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 from matplotlib.axes import Axes
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, Patch
-from matplotlib.textpath import TextPath
+from matplotlib.path import Path
+from matplotlib.textpath import text_to_path
 
 from .. import scoring
 from .._core import checks
 from .._core.network import Network
 from ..io._edge_table import best_edges, signs
 from ..io._files import FilePath
-from ._layout import layout
+from ._layout import Label, place
 from ._style import BLUE, GREY, VERMILION, finish, literal, panels
 
 MAX_EDGES = 2000
 _FONT, _MAX_INCHES = 9, 30
 _REGULATOR, _TARGET = "#FBE3A6", "#F4F4F4"
-_SIGNS = {1: ("activates", BLUE, "-"), -1: ("represses", VERMILION, "-"), 0: ("regulates", GREY, "-")}
-_TRUTHS = {"true": ("true", BLUE, "-"), "false": ("false", VERMILION, "--"), "unknown": ("unknown", GREY, ":")}
+Styles = dict[Any, tuple[str, str, str]]  # each kind of edge has a label, a colour and a line
+_SIGNS: Styles = {1: ("activates", BLUE, "-"), -1: ("represses", VERMILION, "-"), 0: ("regulates", GREY, "-")}
+_TRUTHS: Styles = {"true": ("true", BLUE, "-"), "false": ("false", VERMILION, "--"), "unknown": ("unknown", GREY, ":")}
 
 
 def network(
@@ -83,7 +86,7 @@ def neighbourhood(
     show: bool | None = None,
     **filters: Any,
 ) -> Axes:
-    """Draw one gene with its strongest targets and regulators.
+    """Draw one gene with its strongest targets and regulators, best first and clockwise from the top.
 
     Parameters
     ----------
@@ -119,84 +122,72 @@ def _is_directed(data: AnnData | pd.DataFrame, key: str) -> bool:
 
 
 def _draw(edges: pd.DataFrame, directed: bool, gold: Any, centre: str | None, ax: Axes | None) -> Axes:
-    edges = edges.astype({"source": str, "target": str}).assign(sign=signs(edges)).query("source != target")
+    edges = edges.astype({"source": str, "target": str}).assign(sign=signs(edges))
+    edges = edges[edges["source"] != edges["target"]]
     if edges.empty:
         raise ValueError("There is no edge to draw. Loosen the filters.")
-    styles: dict[Any, tuple[str, str, str]] = _SIGNS if gold is None else _TRUTHS  # type: ignore[assignment]
-    edges["kind"] = edges["sign"] if gold is None else scoring.label_edges(edges, gold)
+    styles = _SIGNS if gold is None else _TRUTHS
+    edges = edges.assign(kind=edges["sign"] if gold is None else scoring.label_edges(edges, gold))
     regulators = set(edges["source"])
     if not directed:  # one line for both directions, which is true if either is
         edges = edges.sort_values("kind", kind="stable")
-        edges = edges[
-            ~pd.Series(map(frozenset, zip(edges["source"], edges["target"], strict=True))).duplicated().values
-        ]
+        edges = edges[~pd.DataFrame(np.sort(edges[["source", "target"]], axis=1)).duplicated().to_numpy()]
 
     graph = nx.from_pandas_edgelist(edges)
-    widest = max(TextPath((0, 0), literal(gene), _FONT).get_extents().width for gene in sorted(graph, key=len)[-20:])
-    cell = (1.1 * widest + 26, 36.0) if len(graph) < 100 else (1.1 * widest + 14, 24.0)  # in points
-    positions = layout(graph, cell)
-    corners = np.array(list(positions.values()))
-    low, high = corners.min(axis=0) - np.multiply(cell, 0.6), corners.max(axis=0) + np.multiply(cell, 0.6)
-    inches = np.maximum((high - low) / 72 * min(1, _MAX_INCHES * 72 / (high - low).max()), (4.5, 2))
-    axes = panels(ax, 1, 1, (inches[0] + 0.1, inches[1] + 0.6))[0, 0]
-    room = inches if ax is None else axes.bbox.size / axes.figure.dpi
-    scale = min(1.2, *(room * 72 / (high - low)))
-    axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
-    axes.set_axis_off()
-
-    boxes = {}
-    for gene, (x, y) in positions.items():
+    bold = FontProperties(size=_FONT, weight="bold")
+    widths = {gene: text_to_path.get_text_width_height_descent(gene, bold, False)[0] + _FONT / 2 for gene in graph}
+    labels = place(graph, widths, 1.5 * _FONT, centre)
+    axes, scale = _canvas(labels, ax)
+    for gene, label in labels.items():
         face = _REGULATOR if gene in regulators else _TARGET
         box = {"boxstyle": "round,pad=0.2", "facecolor": face, "edgecolor": GREY, "linewidth": 0.5 + (gene == centre)}
-        weight = "bold" if gene in regulators else "normal"
-        text = axes.text(x, y, literal(gene), size=_FONT * scale, weight=weight, ha="center", va="center", bbox=box)
-        text.set(zorder=3, in_layout=False)
-        boxes[gene] = text
+        text = axes.text(*label.centre, literal(gene), size=_FONT * scale, ha="center", va="center", bbox=box)
+        text.set(zorder=3, in_layout=False, rotation=label.degrees, weight="bold" if gene in regulators else "normal")
     strongest = edges["weight"].abs().max() or 1
     for edge in edges[["source", "target", "weight", "sign", "kind"]].iloc[::-1].itertuples():
         _, colour, line = styles[edge.kind]
-        head = "-" if not directed else "-[,widthB=0.35,lengthB=0" if edge.sign < 0 else "-|>"
-        arrow = _Arrow(boxes[edge.source], boxes[edge.target], head, scale)
-        arrow.set(color=colour, linestyle=line, linewidth=scale * (0.5 + 1.3 * abs(edge.weight) / strongest))
+        head = "-" if not directed else "-[,widthB=0.4,lengthB=0" if edge.sign < 0 else "-|>"
+        path = _curve(labels[edge.source], labels[edge.target], bent=centre is None or edge.source != centre)
+        arrow = FancyArrowPatch(path=path, arrowstyle=head, mutation_scale=9 * scale, color=colour, in_layout=False)
+        arrow.set(linestyle=line, linewidth=scale * (0.5 + 1.3 * abs(edge.weight) / strongest))
         axes.add_artist(arrow)
     _add_legend(axes, edges, styles, directed=directed)
     return axes
 
 
-class _Arrow(FancyArrowPatch):
-    """An arrow that stops at the labels' boxes. Its slight bend keeps opposite edges, and genes in a line, apart."""
+def _canvas(labels: dict[str, Label], ax: Axes | None) -> tuple[Axes, float]:
+    """Axes that show all labels, and the factor by which text must shrink or may grow in them."""
+    centres = np.array([label.centre for label in labels.values()])
+    reach = np.array([label.reach for label in labels.values()]) + _FONT / 2
+    low, high = (centres - reach).min(axis=0), (centres + reach).max(axis=0)
+    needed = (high - low) / 72
+    inches = np.maximum(needed * min(1, _MAX_INCHES / needed.max()), (4.5, 2))
+    axes = panels(ax, 1, 1, (inches[0] + 0.1, inches[1] + 0.6))[0, 0]
+    room = inches if ax is None else axes.bbox.size / axes.figure.dpi
+    scale = min(1.2, *(room / needed))
+    low, high = (low + high) / 2 + np.outer([-36, 36], room / scale)
+    axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+    axes.set_axis_off()
+    return axes, scale
 
-    def __init__(self, source: Any, target: Any, head: str, scale: float) -> None:
-        ends = (source.get_position(), target.get_position())
-        super().__init__(*ends, arrowstyle=head, connectionstyle="arc3,rad=0.08", mutation_scale=9 * scale, shrinkA=0)
-        self.set(patchA=source.get_bbox_patch(), patchB=target.get_bbox_patch(), in_layout=False, clip_on=False)
-        self._labels = (source, target)
 
-    def draw(self, renderer: Any) -> None:
-        for label in self._labels:  # their boxes get a size only when they are drawn, which is later
-            label.update_bbox_position_size(renderer)
-        super().draw(renderer)
+def _curve(source: Label, target: Label, *, bent: bool) -> Path:
+    """From box to box. The slight bend keeps opposite edges, and genes in a line, apart."""
+    across, up = target.centre - source.centre
+    bend = (source.centre + target.centre) / 2 + 0.08 * bent * np.array([up, -across])
+    return Path([source.border(bend, 0), bend, target.border(bend, 2)], [Path.MOVETO, Path.CURVE3, Path.CURVE3])
 
 
-def _add_legend(axes: Axes, edges: pd.DataFrame, styles: dict[Any, tuple[str, str, str]], *, directed: bool) -> None:
-    handles: list[Any] = [Patch(facecolor=_REGULATOR, edgecolor=GREY, label="regulator")]
+def _add_legend(axes: Axes, edges: pd.DataFrame, styles: Styles, *, directed: bool) -> None:
+    handles: dict[str, Any] = {"regulator": Patch(facecolor=_REGULATOR, edgecolor=GREY)}
     for kind, (label, colour, line) in styles.items():
         if (edges["kind"] == kind).any():
             label = label if directed else {1: "correlated", -1: "anticorrelated"}.get(kind, label)
-            handles.append(Line2D([], [], color=colour, linestyle=line, label=label))
-    for sign, marker in ((1, ">"), (-1, "|")):
+            handles[label] = Line2D([], [], color=colour, linestyle=line)
+    for sign, head in ((1, r"$\rightarrow$"), (-1, r"$\dashv$")):
         if directed and (edges["sign"] == sign).any():
-            label = _SIGNS[sign][0]
-            handle = next((handle for handle in handles if handle.get_label() == label), None)
-            if handle is None:
-                handles.append(handle := Line2D([], [], color="black", label=label))
-            handle.set(marker=marker, markevery=[1], markeredgewidth=1.5)
-    axes.legend(
-        handles=handles,
-        loc="upper center",
-        bbox_to_anchor=(0.5, 0),
-        ncols=3,
-        frameon=False,
-        fontsize=_FONT,
-        numpoints=2,
-    )
+            label, colour, _ = _SIGNS[sign]
+            colour = colour if styles is _SIGNS else "black"
+            handles[label] = Line2D([], [], color=colour, ls="", marker=head, ms=11, mew=0.3)
+    below: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": 3}
+    axes.legend(handles.values(), handles, frameon=False, fontsize=_FONT, **below)
