@@ -10,7 +10,7 @@ from .splits import Features, Search
 from .tree_shap import Explainer, add_shap, read_tree
 from .trees import FINISHED, Tree, add_impurity, add_prediction, grow, plant
 
-_TILE_COST = 64  # of explaining one tile at one node, in values looked at
+_TILE_COST = 256  # of explaining one tile at one node, in values looked at
 PROGRESS = np.dtype([(name, np.int64) for name in ("trees", "at", "size", "points", "tiles")])
 
 

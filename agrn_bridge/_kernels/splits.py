@@ -1,6 +1,6 @@
 """The search for a node's best split, with one regulator in each lane of a vector.
 
-Each regulator is tried at a few cuts, spread evenly from a random start between its lowest and highest value in the
+Each regulator is tried at a few cuts, spread from a random start between its lowest and highest value in the
 node. One cut makes an extra tree. Several cuts on ranks stand in for a random forest's search of every cut, which is
 made in full once a node is small.
 """
@@ -40,7 +40,7 @@ class Search(NamedTuple):
     candidates: np.ndarray
     """All regulators but `own`. Those drawn for a node are moved to the front."""
     weighted: np.ndarray
-    """For each row of the node: its weight times its distance from the node's mean, and its weight."""
+    """For each row of the node: its weight times its response, from any origin, and its weight."""
     strip: np.ndarray
     """The node's rows x the regulators now in the lanes."""
     drawn: np.ndarray
@@ -49,14 +49,14 @@ class Search(NamedTuple):
     cuts: np.ndarray
 
 
-def new_search(features: Features, own: int, n_drawn: int, n_cuts: int, exact_rows: int) -> Search:
+def new_search(features: Features, own: int, n_drawn: int, n_cuts: int) -> Search:
     """A search among all regulators but `own`."""
     n_features, n_rows = features.by_feature.shape
     candidates = np.flatnonzero(np.arange(n_features) != own).astype(np.uint32)
     return Search(
         int(n_drawn) if n_drawn < len(candidates) else 0,
         n_cuts,
-        exact_rows,
+        2 * n_cuts if n_cuts > 1 else 0,
         own,
         candidates,
         zeros(n_rows, 2),
@@ -74,28 +74,35 @@ def _add_if_left(values, cut, moment, weight, left_moment, left_weight):  # type
 
 
 @kernel(_nrt=False, forceinline=True)
-def _keep_better(cut, left_moment, left_weight, cover, best_gain, best_cut):  # type: ignore[no-untyped-def]
+def _keep_better(cut, left_moment, left_weight, totals, best_gain, best_cut):  # type: ignore[no-untyped-def]
     """The fall in squared error is this gain times `cover`."""
-    balance = left_weight * (cover - left_weight)
-    gain = where(balance > 0, left_moment * left_moment / balance, _NO_SPLIT)
+    cover, mean = totals
+    excess, balance = left_moment - left_weight * mean, left_weight * (cover - left_weight)
+    gain = where(balance > 0, excess * excess / balance, _NO_SPLIT)
     better = gain > best_gain
     return where(better, gain, best_gain), where(better, cut, best_cut)
 
 
 @kernel(_nrt=False, forceinline=True)
-def _try_cuts(search, n_rows, cover, low, high, key):  # type: ignore[no-untyped-def]
+def _between(low, high, share):  # type: ignore[no-untyped-def]
+    """Even shares give cuts that are closer near the ends, where a row more or less changes the gain most."""
+    return low + (high - low) * (share * share * (3 - 2 * share))
+
+
+@kernel(_nrt=False, forceinline=True)
+def _try_cuts(search, n_rows, totals, low, high, key):  # type: ignore[no-untyped-def]
     """The best gain and cut of each regulator in the strip."""
     strip, weighted = search.strip, search.weighted
     zero = full(0, WIDTH)
     gain, cut = full(_NO_SPLIT, WIDTH), zero
-    step = (high - low) * np.float32(1 / search.n_cuts)
-    start = low + step * uniforms(key)
+    step = np.float32(1 / search.n_cuts)
+    start = uniforms(key) * step
     if search.n_cuts == 1:
-        moment = weight = zero
+        start, moment, weight = low + (high - low) * start, zero, zero
         for i in range(n_rows):
             values = load(strip, (i, 0), WIDTH)
             moment, weight = _add_if_left(values, start, weighted[i, 0], weighted[i, 1], moment, weight)
-        return _keep_better(start, moment, weight, cover, gain, cut)
+        return _keep_better(start, moment, weight, totals, gain, cut)
     exact = n_rows <= search.exact_rows
     for first in range(0, n_rows if exact else search.n_cuts, 4):  # four cuts at a time fill the registers
         if exact:
@@ -103,8 +110,8 @@ def _try_cuts(search, n_rows, cover, low, high, key):  # type: ignore[no-untyped
             c = load(strip, (min(first + 2, n_rows - 1), 0), WIDTH)
             d = load(strip, (min(first + 3, n_rows - 1), 0), WIDTH)
         else:
-            a = start + step * first
-            b, c, d = a + step, a + step * 2, a + step * 3
+            a, b = _between(low, high, start + step * first), _between(low, high, start + step * (first + 1))
+            c, d = _between(low, high, start + step * (first + 2)), _between(low, high, start + step * (first + 3))
         moment_a = moment_b = moment_c = moment_d = weight_a = weight_b = weight_c = weight_d = zero
         for i in range(n_rows):
             values, row_moment, row_weight = load(strip, (i, 0), WIDTH), weighted[i, 0], weighted[i, 1]
@@ -112,10 +119,10 @@ def _try_cuts(search, n_rows, cover, low, high, key):  # type: ignore[no-untyped
             moment_b, weight_b = _add_if_left(values, b, row_moment, row_weight, moment_b, weight_b)
             moment_c, weight_c = _add_if_left(values, c, row_moment, row_weight, moment_c, weight_c)
             moment_d, weight_d = _add_if_left(values, d, row_moment, row_weight, moment_d, weight_d)
-        gain, cut = _keep_better(a, moment_a, weight_a, cover, gain, cut)
-        gain, cut = _keep_better(b, moment_b, weight_b, cover, gain, cut)
-        gain, cut = _keep_better(c, moment_c, weight_c, cover, gain, cut)
-        gain, cut = _keep_better(d, moment_d, weight_d, cover, gain, cut)
+        gain, cut = _keep_better(a, moment_a, weight_a, totals, gain, cut)
+        gain, cut = _keep_better(b, moment_b, weight_b, totals, gain, cut)
+        gain, cut = _keep_better(c, moment_c, weight_c, totals, gain, cut)
+        gain, cut = _keep_better(d, moment_d, weight_d, totals, gain, cut)
     return gain, cut
 
 
@@ -146,11 +153,11 @@ def _any_best(gains: np.ndarray, count: int, best: float, key: int) -> int:
 
 @kernel(_nrt=False, forceinline=True)
 def best_split(
-    features: Features, search: Search, rows: np.ndarray, cover: float, state: np.ndarray
+    features: Features, search: Search, rows: np.ndarray, totals: tuple[float, float], state: np.ndarray
 ) -> tuple[int, float]:
     """The regulator and cut that lower the squared error most, or -1 if `rows` are alike in every regulator.
 
-    `search.weighted` describes `rows`, and `cover` is the sum of their weights.
+    `search.weighted` describes `rows`, and `totals` are their weight and their mean.
     """
     candidates, used = search.candidates, 0
     while used < len(candidates):  # draw again while all that were drawn are constant here
@@ -172,7 +179,7 @@ def best_split(
                     values = load(features.by_row, (rows[i], first), WIDTH)
                 low, high = where(low < values, low, values), where(high > values, high, values)
                 store(search.strip, (i, 0), values)
-            gain, cut = _try_cuts(search, len(rows), cover, low, high, key + first)
+            gain, cut = _try_cuts(search, len(rows), totals, low, high, key + first)
             gain = where(count_from(first) < count, gain, _NO_SPLIT)
             if not search.n_drawn:
                 gain = where(count_from(first) == search.own, _NO_SPLIT, gain)

@@ -17,10 +17,18 @@ from .jit import kernel
 from .lanes import WIDTH, full, load, padded, store, where, zeros
 from .trees import LEAF
 
-_TILE = 32  # samples per walk
+_TILE = 256  # the most samples per walk; more would not stay in the cache
+_STEP = 32  # samples per vector
 _FLOOR = 1e-25  # keeps long products from becoming subnormal numbers, which are slow
 _STAYS, _LEAVES, _CREDIT, _DEBIT = range(4)
-_EDGE = np.dtype([("share", np.float32), ("gone", np.float32), ("earlier", np.int32), ("distinct", np.int32)])
+_EDGE = np.dtype(
+    [
+        ("share", np.float32),  # z of the edge's feature, this split included
+        ("gone", np.float32),  # the factor for a sample that failed an earlier split on that feature
+        ("earlier", np.int32),  # the depth of the last edge on that feature, or 0
+        ("distinct", np.int32),  # features on the path so far
+    ]
+)
 
 
 class Explainer(NamedTuple):
@@ -35,12 +43,15 @@ class Explainer(NamedTuple):
     edges: np.ndarray
     """About the edge into each node."""
     factors: np.ndarray
+    """For each edge and point: its factor for a sample that stays on the path or leaves it, and its weights."""
     path: np.ndarray
     """The node at each depth."""
     follows: np.ndarray
     """At each depth: 1 for a sample that passes all splits so far on that edge's feature."""
     down: np.ndarray
+    """At each depth, for each sample and point: the product along the path."""
     up: np.ndarray
+    """Likewise: the sum, over the leaves below, of value times product."""
 
 
 @cache
@@ -52,24 +63,25 @@ def _rules() -> np.ndarray:
     return rules
 
 
-def new_explainer(samples: np.ndarray, n_leaves: int) -> Explainer:
-    """An explainer of `samples`, features x samples, for trees with up to `n_leaves` leaves."""
+def new_explainer(samples: np.ndarray, n_nodes: int, max_depth: int) -> Explainer:
+    """An explainer of `samples`, features x samples, for trees up to this size."""
     n_features, n_samples = samples.shape
     n_tiles = padded(n_samples, _TILE) // _TILE
-    tiles = zeros(n_tiles, n_features, _TILE)
-    for tile, start in zip(tiles, range(0, n_samples, _TILE), strict=True):
-        tile[:, : n_samples - start] = samples[:, start : start + _TILE]
-    # There is room for a tree as deep as it has leaves, but memory that is never touched costs nothing.
+    size = padded(-(-n_samples // n_tiles), _STEP)
+    tiles = zeros(n_tiles, n_features, size)
+    for tile, start in zip(tiles, range(0, n_samples, size), strict=True):
+        tile[:, : n_samples - start] = samples[:, start : start + size]
+    # Few trees come near `max_depth`, but memory that is never touched costs nothing.
     return Explainer(
         tiles,
         zeros(*tiles.shape),
         _rules(),
-        np.zeros(2 * n_leaves, _EDGE),
-        zeros(2 * n_leaves, 4, WIDTH),
-        np.zeros(n_leaves, np.int32),
-        zeros(n_leaves, _TILE),
-        zeros(n_leaves, WIDTH, _TILE),
-        zeros(n_leaves, WIDTH, _TILE),
+        np.zeros(n_nodes, _EDGE),
+        zeros(n_nodes, 4, WIDTH),
+        np.zeros(max_depth + 1, np.int32),
+        zeros(max_depth + 1, size),
+        zeros((max_depth + 1) * WIDTH * size),
+        zeros((max_depth + 1) * WIDTH * size),
     )
 
 
@@ -87,7 +99,7 @@ def read_tree(nodes: np.ndarray, explainer: Explainer) -> int:
         node, edge = nodes[at], edges[at]
         parent = nodes[node["parent"]]
         path[node["depth"]] = at
-        earlier = parent["depth"]  # the depth of the last edge on the same feature, or 0
+        earlier = parent["depth"]
         while earlier > 0 and nodes[path[earlier - 1]]["feature"] != parent["feature"]:
             earlier -= 1
         edge["earlier"], edge["gone"] = earlier, node["cover"] / parent["cover"]
@@ -109,42 +121,54 @@ def read_tree(nodes: np.ndarray, explainer: Explainer) -> int:
     return n_points
 
 
+@kernel(_nrt=False, forceinline=True)
+def _pass_up(leaves, up, place, kept, factors, q, following, followed):  # type: ignore[no-untyped-def]
+    """Add the sum over an edge's `leaves` to its parent's, and return what it adds to the SHAP values."""
+    store(up, place, load(up, place, _STEP) * kept + leaves)
+    return leaves * (following * factors[_CREDIT, q] - followed * factors[_DEBIT, q])
+
+
 @kernel(_nrt=False)
 def add_shap(nodes: np.ndarray, explainer: Explainer, n_points: int, tile: int) -> None:
     """Add the SHAP values of one tile of samples, for the tree that `read_tree` saw last."""
-    samples, sums = explainer.samples[tile], explainer.sums[tile]
-    edges, factors, follows = explainer.edges, explainer.factors, explainer.follows
-    down, up, zero = explainer.down, explainer.up, full(0, _TILE)
-    store(follows, (0, 0), full(1, _TILE))
-    for q in range(n_points):
-        store(down, (0, q, 0), full(1, _TILE))
-        store(up, (0, q, 0), zero)
+    samples, sums, size = explainer.samples[tile], explainer.sums[tile], explainer.samples.shape[2]
+    edges, follows, down, up = explainer.edges, explainer.follows, explainer.down, explainer.up
+    level = size * n_points  # the length of one depth's part of `down` and `up`
+    follows[0] = down[:level] = 1
     for at in range(1, len(nodes)):
-        node = nodes[at]
-        parent, depth, gone = nodes[node["parent"]], node["depth"], edges[at]["gone"]
-        followed = load(follows, (edges[at]["earlier"], 0), _TILE)
-        to_left = where(load(samples, (parent["feature"], 0), _TILE) <= parent["threshold"], followed, 0)
-        following = to_left if node["parent"] == at - 1 else followed - to_left
-        store(follows, (depth, 0), following)
-        own, value = factors[at], np.float32(node["value"] if node["feature"] == LEAF else 0)
-        for q in range(n_points):
-            factor = where(following > 0, own[_STAYS, q], where(followed > 0, own[_LEAVES, q], gone))
-            product = load(down, (depth - 1, q, 0), _TILE) * factor + _FLOOR
-            store(down, (depth, q, 0), product)
-            store(up, (depth, q, 0), product * value)
-        if node["feature"] != LEAF:
+        node, edge, factors = nodes[at], edges[at], explainer.factors[at]
+        parent, depth, is_left = nodes[node["parent"]], node["depth"], node["parent"] == at - 1
+        is_leaf, value = node["feature"] == LEAF, np.float32(node["value"])
+        feature, threshold, earlier, gone = parent["feature"], parent["threshold"], edge["earlier"], edge["gone"]
+        kept = np.float32(not is_left)  # a left child starts its parent's sum
+        for first in range(0, size, _STEP):
+            followed = load(follows, (earlier, first), _STEP)
+            to_left = where(load(samples, (feature, first), _STEP) <= threshold, followed, 0)
+            following = to_left if is_left else followed - to_left
+            above, change = (depth - 1) * level + first * n_points, full(0, _STEP)
+            for q in range(n_points):
+                place = above + q * _STEP
+                factor = where(following > 0, factors[_STAYS, q], where(followed > 0, factors[_LEAVES, q], gone))
+                product = load(down, place, _STEP) * factor + _FLOOR
+                if is_leaf:
+                    change += _pass_up(product * value, up, place, kept, factors, q, following, followed)
+                else:
+                    store(down, place + level, product)
+            if is_leaf:
+                store(sums, (feature, first), load(sums, (feature, first), _STEP) + change)
+            else:
+                store(follows, (depth, first), following)
+        if not is_leaf:
             continue
         done = at
-        for level in range(depth, nodes[at + 1]["depth"] - 1 if at + 1 < len(nodes) else 0, -1):
-            own, credit, debit = factors[done], zero, zero
-            for q in range(n_points):
-                below = load(up, (level, q, 0), _TILE)
-                store(up, (level - 1, q, 0), load(up, (level - 1, q, 0), _TILE) + below)
-                credit += below * own[_CREDIT, q]
-                debit += below * own[_DEBIT, q]
-            change = credit * load(follows, (level, 0), _TILE) - debit * load(
-                follows, (edges[done]["earlier"], 0), _TILE
-            )
+        while nodes[done]["parent"] not in (0, done - 1):  # a right child completes its parent
             done = nodes[done]["parent"]
-            feature = nodes[done]["feature"]
-            store(sums, (feature, 0), load(sums, (feature, 0), _TILE) + change)
+            node, factors, earlier = nodes[done], explainer.factors[done], edges[done]["earlier"]
+            depth, feature, kept = node["depth"], nodes[node["parent"]]["feature"], np.float32(node["parent"] != done - 1)
+            for first in range(0, size, _STEP):
+                following, followed = load(follows, (depth, first), _STEP), load(follows, (earlier, first), _STEP)
+                above, change = (depth - 1) * level + first * n_points, full(0, _STEP)
+                for q in range(n_points):
+                    place = above + q * _STEP
+                    change += _pass_up(load(up, place + level, _STEP), up, place, kept, factors, q, following, followed)
+                store(sums, (feature, first), load(sums, (feature, first), _STEP) + change)

@@ -9,6 +9,7 @@ from .splits import Features, Search, best_split
 
 LEAF = -1
 FINISHED = -1
+MAX_DEPTH = 4096  # bounds the memory that SHAP needs
 NODE = np.dtype(
     [
         ("value", np.float64),  # the weighted mean response
@@ -37,9 +38,9 @@ class Tree(NamedTuple):
     spare: np.ndarray
 
 
-def new_tree(n_rows: int, max_depth: int | None = None) -> Tree:
+def new_tree(n_rows: int, max_depth: int = MAX_DEPTH) -> Tree:
     """Room for a tree on up to `n_rows` rows."""
-    depth = min(int(max_depth or n_rows), n_rows)
+    depth = min(int(max_depth), n_rows)
     rows = np.zeros(n_rows + 1, np.uint32)
     return Tree(depth, np.zeros(2 * min(n_rows, 1 << depth), NODE), np.zeros(n_rows, np.float32), rows, rows.copy())
 
@@ -98,24 +99,20 @@ def grow(
     while budget > 0:
         node = nodes[at]
         rows = tree.rows[node["start"] : node["end"]]
-        cover, moment, varies = 0.0, 0.0, False
-        for row in rows:
-            cover += weights[row]
-            moment += np.float64(weights[row]) * response[row]
-            varies |= response[row] != response[rows[0]]
-        mean = moment / cover
-        node["cover"], node["value"] = cover, mean
+        origin, cover, moment, varies = response[rows[0]], 0.0, 0.0, False
+        for i in range(len(rows)):
+            weight, distance = weights[rows[i]], response[rows[i]] - origin
+            search.weighted[i, 0], search.weighted[i, 1] = weight * distance, weight
+            cover, moment, varies = cover + weight, moment + weight * distance, varies | (distance != 0)
+        node["cover"], node["value"] = cover, origin + moment / cover
         if varies and node["depth"] < tree.max_depth:
-            for i in range(len(rows)):
-                search.weighted[i, 0] = weights[rows[i]] * (response[rows[i]] - mean)
-                search.weighted[i, 1] = weights[rows[i]]
-            node["feature"], node["threshold"] = best_split(features, search, rows, cover, state)
+            node["feature"], node["threshold"] = best_split(features, search, rows, (cover, moment / cover), state)
             budget -= len(rows) * (16 + (search.n_drawn or len(search.candidates)))
         at += 1
         if node["feature"] != LEAF:
             values = features.by_feature[node["feature"]]
             n_left = _partition(values, node["threshold"], rows, tree.spare)
-            if search.n_cuts > 1:
+            if len(rows) <= search.exact_rows:
                 node["threshold"] = _midpoint(values, rows, n_left)
             _add_node(nodes, at, at - 1, node["depth"] + 1, node["start"], node["start"] + n_left)
             continue

@@ -31,6 +31,8 @@ class ForestMethod(PerTarget):
     """Unpruned regression trees for each target."""
 
     explains: ClassVar[bool] = True
+    _cuts: ClassVar[int] = 32
+    """Tried for each regulator in a large node of a random forest."""
 
     n_trees: int = 1000
     importance: Literal["shap", "impurity"] = "shap"
@@ -74,8 +76,10 @@ class ForestMethod(PerTarget):
         self, features: "Features", target: Target, rows: np.ndarray, predicted: np.ndarray | None = None
     ) -> Explanation:
         from .._kernels.tree_shap import new_explainer, shap_sums
+        from .._kernels.trees import MAX_DEPTH
 
-        explainer = new_explainer(features.by_feature[:, rows], len(target.rows))
+        n_rows = len(target.response)
+        explainer = new_explainer(features.by_feature[:, rows], 2 * n_rows, min(n_rows, MAX_DEPTH))
         forest = self._grow(features, target, explainer, rows[:0] if predicted is None else predicted)
         contributions = shap_sums(explainer, len(rows)) / np.float32(self.n_trees)
         return Explanation(contributions, float(forest.baseline[0] / self.n_trees), forest.prediction / self.n_trees)
@@ -88,7 +92,7 @@ class ForestMethod(PerTarget):
 
         n_features, n_rows = features.by_feature.shape
         n_drawn = _trees.n_drawn(self.max_features, n_features - (target.own >= 0))
-        search = new_search(features, target.own, n_drawn, _trees.N_CUTS if self._bootstrap else 1, _trees.EXACT_ROWS)
+        search = new_search(features, target.own, n_drawn, self._cuts if self._bootstrap else 1)
         forest = Forest(
             n_trees=int(self.n_trees),
             bootstrap=self._bootstrap,

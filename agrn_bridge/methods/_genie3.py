@@ -24,6 +24,7 @@ class Genie3(ForestMethod):
     """
 
     name: ClassVar[str] = "genie3"
+    _cuts: ClassVar[int] = 16  # with few regulators to choose among, the exact cut matters less
 
     forest: Literal["random_forest", "extra_trees"] = "random_forest"
     max_features: str | float = "sqrt"

@@ -14,6 +14,8 @@ from ._base import PerTarget, shares
 if TYPE_CHECKING:
     from .._kernels.splits import Features
 
+_CUTS = 8  # per regulator in a large node; they move from tree to tree
+
 
 @dataclass(frozen=True, kw_only=True)
 class Grnboost2(PerTarget):
@@ -92,6 +94,6 @@ class Grnboost2(PerTarget):
             last_error=np.zeros(1),
             impurity=np.zeros(n_features),
         )
-        search = new_search(shared, target.own, n_drawn, _trees.N_CUTS, _trees.EXACT_ROWS)
+        search = new_search(shared, target.own, n_drawn, _CUTS)
         _trees.run(advance, booster, shared, search, new_tree(n_rows, self.max_depth))
         return shares(booster.impurity) * booster.progress["trees"]

@@ -13,8 +13,6 @@ from .._core.workers import Workers, stop_if_cancelled
 if TYPE_CHECKING:
     from .._kernels.splits import Features
 
-N_CUTS = 16
-EXACT_ROWS = 32
 VALUES_PER_CALL = 50_000_000
 """Work between two chances to stop: about a tenth of a second."""
 _VALUES_PER_BLOCK = 500_000_000
