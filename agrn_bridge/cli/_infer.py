@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from .._core import checks
+from .._core.reporting import note
 from ._command import FILTERS, WORK, Command, comma_list, take
 from ._output import EDGE_OUTPUTS, EdgeOutputs
 
@@ -66,7 +67,7 @@ def _value(text: str) -> Any:
 @FILTERS
 @click.option("--genes-in", type=click.Choice(["rows", "columns"]), help="For tables.  [default: from the names]")
 @click.option("--row-names/--no-row-names", help="Whether a table's first column holds names.")
-@click.option("--sheet", help="The worksheet of an xlsx file.  [default: the first]")
+@click.option("--sheet", help="The worksheet of an xlsx file.  [default: the largest]")
 @click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark.  [default: from the numbers]")
 @click.option("-a", "--annotations", multiple=True, metavar="FILE", help="A table with a row per sample. Repeatable.")
 @click.option("--knockouts", multiple=True, metavar="FILE", help="Expression whose row i perturbs gene i. Repeatable.")
@@ -117,6 +118,8 @@ def infer(expression: tuple[str, ...] = (), scheduler: str | None = None, **argu
         names = arguments.get("regulators")
         hint = [names] if isinstance(names, str) else names
         adata = io.read_expression(expression, regulators=hint, backed=not outputs.needs_matrix, **reading)
+        if "series" in adata.obs and "time" in adata.obs and "time_key" not in arguments:
+            note("These look like time series. To use their order, add --time-key time --series-key series.")
         outputs.check_names(*_names_to_write(adata, arguments))
         (tl.infer if "method" in arguments else tl.anovag3)(adata, **arguments)
     outputs.write(adata, arguments.get("key_added", "agrn"))

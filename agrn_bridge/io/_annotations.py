@@ -1,17 +1,19 @@
 """Tables that describe the samples, with DREAM5's chip features and BEELINE's pseudotime among them."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from .._core.reporting import examples, note
-from ._cells import MISSING, is_word, words
+from .._core.reporting import examples, note, warn
+from ._cells import MISSING, is_label, is_word
 from ._files import FilePath
 from ._table import Table, trimmed
 
 SAMPLE_LABELS = {"sample", "samples", "sampleid", "cell", "cells", "cellid", "barcode", "barcodes", "obs"}
+NAME_LABELS = {"id", "ids", "name", "names", "index", "row", "rownames", "ref"}
 _CONDITION = ["Experiment", "Perturbations", "PerturbationLevels", "Treatment", "DeletedGenes", "OverexpressedGenes"]
 
 
@@ -31,7 +33,7 @@ def read_annotations(
         The samples to describe, such as `adata.obs_names`. They are looked up in the column that names them.
         If they are only numbered 0, 1, 2, ..., or the table has no names, rows are taken in order.
     sheet
-        The worksheet of an xlsx file. By default, the first.
+        The worksheet of an xlsx file. By default, the one that holds far more than any other.
     decimal
         The decimal mark, "." or ",". Only needed where the numbers leave it open.
 
@@ -49,12 +51,14 @@ def describe(table: Table, samples: pd.Index | None) -> pd.DataFrame:
     labels = [header.cells[0].lstrip("# "), *trimmed(header.cells)[1:]]
     if any(len(trimmed(row.cells)) > len(labels) for row in body) and all(len(row.cells) > len(labels) for row in body):
         labels.insert(0, "")  # R writes no label for its row names
-    if repeated := [label for label in dict.fromkeys(labels) if label and labels.count(label) > 1]:
+    if repeated := [label for label, count in Counter(labels).items() if label and count > 1]:
         raise table.error(header.line, f"the header repeats {examples(repeated)}")
     cells = table.frame(header.line, len(labels)).astype(str)
     if cells.empty:
         raise ValueError(f"{table.path} has a header and no samples.")
     key = _name_column(cells, labels, samples)
+    if key is not None and (unnamed := cells[key] == "").any():
+        raise table.error(cells.index[unnamed][0], "the sample has no name")
     frame = pd.DataFrame({x: _typed(table, cells[i], x) for i, x in enumerate(labels) if x and i != key}, cells.index)
     frame.index = pd.RangeIndex(len(cells)).astype(str) if key is None else pd.Index(cells[key].to_numpy())
     if frame.index.has_duplicates:
@@ -69,9 +73,13 @@ def _name_column(cells: pd.DataFrame, labels: list[str], samples: pd.Index | Non
         found = [samples.isin(cells[i]).sum() for i in cells]
         if 2 * max(found) > len(samples):
             return int(np.argmax(found))
-    label = words(labels[0])
-    if label <= SAMPLE_LABELS | {"id", "name", "names", "index", "unnamed"}:
-        return 0 if cells[0].is_unique or not label or label & {"id", "barcode"} else None
+    labelled = [
+        i for i, label in enumerate(labels) if is_label(label, SAMPLE_LABELS, NAME_LABELS) and cells[i].is_unique
+    ]
+    if labelled:
+        return labelled[0]
+    if labels[0] in ("", "Unnamed: 0") or is_label(labels[0], NAME_LABELS, SAMPLE_LABELS):
+        return 0
     return 0 if cells[0].is_unique and cells[0].map(is_word).all() and len(labels) > 1 else None
 
 
@@ -80,13 +88,15 @@ def _numbered(names: pd.Index) -> bool:
 
 
 def _typed(table: Table, texts: pd.Series, label: str) -> pd.Categorical | np.ndarray:
-    """Numbers if the column holds nothing else. Codes such as 007, and lists such as 1,2 or 1,2,3, stay text."""
+    """Numbers if the column holds nothing else. Codes such as 007 stay text."""
     given = pd.Series(texts[~texts.isin(MISSING)].unique(), dtype=str)
     if texts.str.lower().isin(["true", "false"]).all():
         return (texts.str.lower() == "true").to_numpy()
     if not (given.map(is_word).any() or given.str.match(r"0\d").any() or label in _CONDITION[1:]):
         values = table.numbers(texts, label)
         return values.astype(np.int64) if texts.str.fullmatch(r"-?\d{1,15}").all() else values
+    if len(odd := given[given.map(is_word).astype(bool)]) and 3 * len(odd) < len(given) and label not in _CONDITION:
+        warn(f"Column {label!r} of {table.path} is read as categories, not numbers, because of {examples(odd, 3)}.")
     return pd.Categorical(texts.mask(texts.isin(MISSING)))
 
 
@@ -118,6 +128,9 @@ def _chip_series(timed: pd.DataFrame) -> pd.Series:
 def _aligned(frame: pd.DataFrame, samples: pd.Index, table: Table, *, named: bool) -> pd.DataFrame:
     if named and samples.isin(frame.index).all():
         return frame.loc[samples]
+    from_one = pd.RangeIndex(1, len(samples) + 1).astype(str)
+    if named and _numbered(samples) and set(frame.index) == set(from_one):
+        return frame.loc[from_one].set_axis(samples)
     if named and not _numbered(samples):
         raise ValueError(
             f"{table.path} has no row for the samples {examples(samples.difference(frame.index, sort=False))}. "

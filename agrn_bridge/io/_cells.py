@@ -10,6 +10,8 @@ from .._core.reporting import examples, warn
 
 MISSING = frozenset({"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
 _NUMBER = re.compile(r"[-+\u2212]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
+_DIGIT_GAP = re.compile("(?<=\\d)[ \u00a0\u202f'](?=\\d{3}(?!\\d))")  # as in 1 200,5
+_LABEL_FILLERS = {"list", "of", "human", "mouse", "official", "candidate", "transcription", "hugo", "mgi", "ncbi"}
 _MONTH = "(Jan|Feb|Mar|Mär|Mrz|Apr|May|Jun|Jul|Aug|Sep|Sept|Oct|Okt|Nov|Dec|Dez)"
 _DAMAGED = re.compile(
     rf"\d\d?[-. ]+{_MONTH}(-\d+)?|{_MONTH}-\d\d|"
@@ -20,7 +22,7 @@ _DAMAGED = re.compile(
 
 def is_number(text: str) -> bool:
     """Whether `text` is written as a number, with either decimal mark."""
-    return _NUMBER.fullmatch(text) is not None
+    return _NUMBER.fullmatch(_DIGIT_GAP.sub("", text)) is not None
 
 
 def is_word(text: str) -> bool:
@@ -33,12 +35,20 @@ def words(label: str) -> set[str]:
     return set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label).lower()))
 
 
+def is_label(text: str, wanted: set[str], others: Iterable[str] = ()) -> bool:
+    """Whether `text` has one of the `wanted` words and else only `others`, unlike the names ID2 or gene_a."""
+    found = words(text)
+    return bool(found & wanted) and found <= {*wanted, *others, *_LABEL_FILLERS} and not re.search(r"\d", text)
+
+
 def decimal_mark(texts: Iterable[str], separator: str) -> str | None:
     """The decimal mark of some numbers, or None if it could as well separate thousands, as in 1,234."""
     numbers = [text for text in texts if is_number(text)]
     mark = "," if any("," in text for text in numbers) else "."
     marked = [text for text in numbers if mark in text]
-    if not marked or (mark == "." and separator != ";"):
+    # Points may group thousands after semicolons, or among small whole numbers as in 980, 1.500, 12.
+    whole = any(re.fullmatch(r"[1-9]\d{0,2}", text) for text in numbers)
+    if not marked or (mark == "." and separator != ";" and (separator == "," or not whole)):
         return "."
     if mixed := [text for text in numbers if "," in text and "." in text]:
         return max(".,", key=mixed[0].rfind)
@@ -58,7 +68,7 @@ def _grouped(mark: str) -> str:
 def to_numbers(texts: pd.Series, decimal: str) -> tuple[np.ndarray, np.ndarray]:
     """The values of `texts`, with NaN for missing ones, and a mask of the texts that are neither."""
     thousands = "," if decimal == "." else "."
-    plain = texts.str.replace("\u2212", "-")
+    plain = texts.astype(object).str.replace(_DIGIT_GAP, "", regex=True).str.replace("\u2212", "-")
     grouped = plain.str.fullmatch(rf"{_grouped(thousands)}(?:[{decimal}]\d*)?")
     plain = plain.mask(grouped, plain.str.replace(thousands, ""))
     plain = plain.mask(plain.str.contains(thousands, regex=False), "").str.replace(decimal, ".")

@@ -41,14 +41,27 @@ def _read_h5(path: Path) -> AnnData:
 
 
 def _read_mtx(path: Path) -> AnnData:
-    """A 10x folder, or the matrix in one, whose files may share a prefix as they do on GEO."""
-    import scanpy
+    """A 10x folder, or the matrix in one. Read by hand, since scanpy takes the genes NA and nan for missing."""
+    from scipy.io import mmread
 
     matrices = sorted(path.glob("*matrix.mtx*")) if path.is_dir() else [path]
     if len(matrices) != 1 or "matrix.mtx" not in matrices[0].name:
         raise ValueError("expected a zarr store, or one 10x matrix.mtx beside its features and barcodes.")
-    folder, prefix = matrices[0].parent, matrices[0].name.partition("matrix.mtx")[0]
-    return _unique_symbols(scanpy.read_10x_mtx(folder, prefix=prefix, make_unique=False))
+    prefix = matrices[0].name.partition("matrix.mtx")[0]  # GEO puts one before all three names
+
+    def companion(*kinds: str) -> pd.DataFrame:
+        files = [matrices[0].with_name(f"{prefix}{kind}.tsv{end}") for kind in kinds for end in ("", ".gz")]
+        if not (found := [file for file in files if file.exists()]):
+            raise ValueError(f"{files[0].name} is missing beside the matrix.")
+        return pd.read_csv(found[0], sep="\t", header=None, dtype=str, na_filter=False).rename(columns=str)
+
+    features, barcodes = companion("features", "genes"), companion("barcodes")
+    var = pd.DataFrame({"gene_ids": features["0"].to_numpy()}, features.get("1", features["0"]).to_numpy())
+    adata = AnnData(mmread(matrices[0]).T.tocsr(), obs=pd.DataFrame(index=barcodes["0"].to_numpy()), var=var)
+    if "2" in features and 0 < (genes := (features["2"] == "Gene Expression").to_numpy()).sum() < len(genes):
+        note(f"Left out {(~genes).sum():,} features that are not gene expression, such as antibodies.")
+        adata = adata[:, genes].copy()
+    return _unique_symbols(adata)
 
 
 def _unique_symbols(adata: AnnData) -> AnnData:

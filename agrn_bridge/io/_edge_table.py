@@ -25,7 +25,10 @@ def edge_table(edges: pd.DataFrame | AnnData, *, key: str, group: str | None, mi
         edges = edges[groups == str(group)]
     if missing := [name for name in ("source", "target", "weight") if name not in edges]:
         raise ValueError(f"The table of edges has no column {examples(missing)}. It has {examples(edges.columns)}.")
-    if edges["weight"].dtype.kind not in "iuf" or not np.isfinite(edges["weight"].to_numpy(na_value=np.nan)).all():
+    if (
+        edges["weight"].dtype.kind not in "iuf"
+        or not np.isfinite(edges["weight"].to_numpy(float, na_value=np.nan)).all()
+    ):
         raise ValueError("Every edge's weight must be a finite number.")
     if not mixed and "group" in edges and len(groups := edges["group"].unique()) > 1:
         raise ValueError(f"These edges are the networks of {examples(groups)}. Choose one with `group`.")

@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from .._core import checks
 from .._core.reporting import examples, note
 from ._cells import MISSING, is_number, is_word, warn_of_dates, words
 from ._files import FilePath, existing, extension, reading
-from ._formats import SIF_SIGNS
+from ._formats import FORMATS, SIF_SIGNS
 from ._table import Table, trimmed
 
 _ROLES = {
@@ -21,7 +22,9 @@ _NUMBERED = re.compile(r"(gene|node|v|var)[ _.]?([12ab])|gene", re.IGNORECASE)
 _NUMERIC = ("weight", "sign", "zscore", "fdr", "stability")
 
 
-def read_edges(path: FilePath, *, sheet: str | None = None, decimal: str | None = None) -> pd.DataFrame:
+def read_edges(
+    path: FilePath, format: str | None = None, *, sheet: str | None = None, decimal: str | None = None
+) -> pd.DataFrame:
     """Read a ranked network: any file that :func:`write_edges` writes, or a DREAM or BEELINE prediction.
 
     Columns are found by their labels or, without a header, are regulator, target and weight.
@@ -30,19 +33,22 @@ def read_edges(path: FilePath, *, sheet: str | None = None, decimal: str | None 
     ----------
     path
         Delimited text, compressed or not, xlsx, Parquet, GraphML, GMT or SIF.
+    format
+        Only needed for "parquet", "graphml", "gmt" or "sif" in a file without that extension.
     sheet
-        The worksheet of an xlsx file. By default, the first.
+        The worksheet of an xlsx file. By default, the one that holds far more than any other.
     decimal
         The decimal mark, "." or ",". Only needed where the numbers leave it open.
 
     Returns
     -------
     `source`, `target`, `weight` and the file's other columns, in the file's order.
-    Without weights in the file, every weight is 1.
+    Without weights in the file, every weight is 1. Signed weights, as for decoupler, give `weight` and `sign`.
     """
     path = existing(path)
-    if extension(path) in _OTHER_FORMATS:
-        edges = _read_other(path)
+    checks.choice("format", format, (None, *FORMATS))
+    if (kind := f".{format}" if format else extension(path)) in _OTHER_FORMATS:
+        edges = _read_other(path, kind)
     else:
         table = Table(path, sheet=sheet, decimal=decimal)
         edges = _read_pairs(table, weighted=True)
@@ -54,6 +60,9 @@ def read_edges(path: FilePath, *, sheet: str | None = None, decimal: str | None 
             raise table.error(edges.index[~finite][0], "the weight is missing or infinite")
     if "weight" not in edges:
         edges.insert(2, "weight", 1.0)
+    if edges.shape[1] == 3 and (edges["weight"] < 0).any() and edges["weight"].abs().is_monotonic_decreasing:
+        note(f"{path} is ranked by the size of its weights, so their signs were moved to the column `sign`.")
+        edges = edges.assign(weight=edges["weight"].abs(), sign=np.where(edges["weight"] < 0, -1, 1))
     if "sign" in edges and edges["sign"].isin([-1, 0, 1]).all():
         edges["sign"] = edges["sign"].astype(np.int8)
     return edges.reset_index(drop=True)
@@ -67,7 +76,7 @@ def read_gold(path: FilePath, *, sheet: str | None = None) -> pd.DataFrame:
     path
         Any kind of file that :func:`read_edges` reads.
     sheet
-        The worksheet of an xlsx file. By default, the first.
+        The worksheet of an xlsx file. By default, the one that holds far more than any other.
 
     Returns
     -------
@@ -75,15 +84,18 @@ def read_gold(path: FilePath, *, sheet: str | None = None) -> pd.DataFrame:
     """
     path = existing(path)
     other = extension(path) in _OTHER_FORMATS
-    gold = _read_other(path) if other else _read_pairs(Table(path, sheet=sheet), weighted=False)
+    gold = _read_other(path, extension(path)) if other else _read_pairs(Table(path, sheet=sheet), weighted=False)
     if gold.empty:
         raise ValueError(f"{path} lists no edges.")
-    gold = gold.iloc[:, :3].astype(str).reset_index(drop=True)
+    gold = gold.iloc[:, :3].astype(str)
     gold.columns = ["source", "target", "label"][: gold.shape[1]]
     if "label" in gold:
         labels = gold["label"].unique()
         gold["label"] = gold["label"].replace({x: x.replace(",", ".") for x in labels if "," in x and is_number(x)})
-    return gold
+        if "0" in labels and (odd := [x for x in labels if not is_number(x) and x not in ("+", "-")]):
+            line = gold.index[gold["label"] == odd[0]][0]
+            raise ValueError(f"{path}, line {line:,}: {odd[0]!r} does not say if the edge is true. Write 1 or 0.")
+    return gold.reset_index(drop=True)
 
 
 def _read_pairs(table: Table, *, weighted: bool) -> pd.DataFrame:
@@ -96,7 +108,7 @@ def _read_pairs(table: Table, *, weighted: bool) -> pd.DataFrame:
         after = head[0].line
     else:
         labels = [f"column {i + 1}" for i in range(max(len(cells) for cells in [first, *body]))]
-        after = head[0].line - 1
+        after = table.n_lines_above if head is table.head else table.head[0].line
     names = _name_columns(labels, table.path, weighted=weighted)
     frame = table.frame(after, len(labels), [i for i, name in names.items() if weighted and name in _NUMERIC])
     frame = frame[list(names)].rename(columns=names)
@@ -127,11 +139,16 @@ def _role(label: str) -> str | None:
 
 def _is_header(first: list[str], body: list[list[str]]) -> bool:
     """Whether the first row labels the columns: by its words, or by text above a column of numbers or signs."""
-    if {"source", "target"} <= set(map(_role, first)) or not first[0]:
+    if not first[0]:
+        return all(not is_number(label) for label in first)
+    genes = {gene for cells in body if cells != first for gene in cells[:2]}
+    if genes & set(first[:2]) or any(is_number(label) or label in ("+", "-") for label in first[2:3]):
+        return False
+    if {"source", "target"} <= set(map(_role, first)):
         return True
     below = [[cells[i] for cells in body if i < len(cells)] for i in range(2, len(first))]
     return any(
-        is_word(label) and label not in "+-" and cells and all(is_number(x) or x in MISSING | {"+", "-"} for x in cells)
+        is_word(label) and cells and all(is_number(x) or x in MISSING | {"+", "-"} for x in cells)
         for label, cells in zip(first[2:], below, strict=True)
     )
 
@@ -157,9 +174,9 @@ def _name_columns(labels: list[str], path: Path, *, weighted: bool) -> dict[int,
     return names
 
 
-def _read_other(path: Path) -> pd.DataFrame:
+def _read_other(path: Path, kind: str) -> pd.DataFrame:
     with reading(path):
-        edges = _OTHER_FORMATS[extension(path)](path)
+        edges = _OTHER_FORMATS[kind](path)
     names = _name_columns([str(label) for label in edges.columns], path, weighted=True)
     edges = edges.iloc[:, list(names)].set_axis(list(names.values()), axis=1)
     for role in ("source", "target"):

@@ -57,7 +57,7 @@ def read_expression(
     row_names
         Whether a table's first column holds names. Only needed if those are numbers under an unusual label.
     sheet
-        The worksheet of an xlsx file. By default, the first.
+        The worksheet of an xlsx file. By default, the one that holds far more than any other.
     decimal
         The decimal mark, "." or ",". Only needed where the numbers leave it open.
     backed

@@ -9,18 +9,19 @@ import pandas as pd
 from anndata import AnnData
 
 from .._core.reporting import examples, note, warn
-from ._annotations import SAMPLE_LABELS
-from ._cells import is_number, is_word, words
-from ._matrix import Matrix, read_matrix
+from ._annotations import NAME_LABELS, SAMPLE_LABELS
+from ._cells import is_label, is_number, is_word, words
+from ._matrix import read_matrix
 from ._table import Table, trimmed
 
 _GENE_LABELS = {"gene", "genes", "geneid", "symbol", "symbols", "entrez", "entrezid", "ensembl", "feature", "probe"}
-_NAME_LABELS = _GENE_LABELS | SAMPLE_LABELS | {"id", "name", "names", "index", "unnamed", "row", "rownames", "ref"}
+_NAME_LABELS = _GENE_LABELS | SAMPLE_LABELS | NAME_LABELS
 _TIME_LABELS = ("time", "pseudotime", "timepoint")
 _DESIGN_LABELS = (*_TIME_LABELS, "series", "batch", "replicate", "donor", "group", "cluster", "condition")
-_FEATURE_COUNTS = ["Geneid", "Chr", "Start", "End", "Strand", "Length"]
+_LOCUS_LABELS = ("chr", "chrom", "chromosome", "start", "end", "strand", "length")  # as featureCounts writes
+_ID_COLUMNS = 10  # further ids, such as Entrez beside symbols, stand near the front
 _TOTALS = re.compile(
-    r"(grand )?totals?:?|sum|mean|average|__[a-z_]+(aQual)?|N_(unmapped|multimapping|noFeature|ambiguous)"
+    r"(grand )?totals?:?|sum|mean|average|__[a-z_]+|N_(unmapped|multimapping|noFeature|ambiguous)", re.IGNORECASE
 )
 _GENE_ID = re.compile(r"ENS[A-Z]*G\d{11}.*|FBgn\d+|WBGene\d+|AT\dG\d{5}|G\d+|gene_?\d+|ACTB|GAPDH", re.IGNORECASE)
 _SAMPLE_ID = re.compile(r".*[ACGT]{12}.*|(GSM|SRR|ERR)\d+.*|(sample|cell)[-_ .]?\d+", re.IGNORECASE)
@@ -39,26 +40,33 @@ class Hints:
 def read_table(table: Table, hints: Hints) -> AnnData:
     """Samples x genes from a table, with any columns of annotations in `obs` or `var`."""
     labels = _labels(table)
-    named = _has_row_names(table, labels, hints) if hints.row_names is None else hints.row_names
-    text_columns = [i for i in range(len(labels)) if (named if i == 0 and named else _is_annotation(table, labels, i))]
+    key = _name_column(table, labels, hints)
+    text_columns = [i for i in range(len(labels)) if i == key or _is_annotation(table, labels, i)]
+    if hints.row_names is False and text_columns[:1] == [0] and is_label(labels[0], _NAME_LABELS):
+        text_columns.pop(0)  # a gene that is called ID, say
     columns = pd.Index(labels).delete(text_columns)
-    _check_header(table, columns, named=named)
-    matrix = _without_totals(read_matrix(table, labels, text_columns), table, named=named)
-    rows = pd.Index(matrix.text[0].to_numpy()) if named else pd.RangeIndex(len(matrix.text)).astype(str)
-    extra = _annotations(table, labels, matrix.text.iloc[:, int(named) :]).set_axis(rows)
-    across = pd.DataFrame(index=columns)
-    if (hints.genes_in or _orientation(table, labels[0], rows if named else None, columns, hints)) == "columns":
-        return AnnData(matrix.values, obs=extra, var=across)
-    if not named:
+    _check_header(table, columns, None if key is None else labels[key], hints)
+    matrix = read_matrix(table, labels, text_columns)
+    rows = pd.RangeIndex(len(matrix.text)).astype(str) if key is None else pd.Index(matrix.text.pop(key).to_numpy())
+    if (broken := rows.str.contains("\n")).any():
+        raise table.error(matrix.text.index[broken][0], "a quoted name runs over several lines")
+    down, across = _annotations(table, labels, matrix.text).set_axis(rows), pd.DataFrame(index=columns)
+    where = hints.genes_in or ("columns" if key is None else _orientation(table, labels[key], down, columns, hints))
+    if where == "columns":
+        return _without_totals(AnnData(matrix.values, obs=down, var=across), table)
+    if key is None:
         raise ValueError(
             f"{table.path} has no column of gene names. If its first column is one, pass `row_names=True`."
         )
     if "" in rows:
         raise table.error(matrix.text.index[rows == ""][0], "the gene has no name")
-    if (times := rows.str.lower().isin(_TIME_LABELS)).any():
-        across["time"] = pd.DataFrame(AnnData(matrix.values[times]).to_df()).iloc[0].to_numpy(float)
-        return AnnData(matrix.values[~times].T, obs=across, var=extra[~times])
-    return AnnData(matrix.values.T, obs=across, var=extra)
+    adata = AnnData(matrix.values.T, obs=across, var=down)
+    if (design := rows.str.lower().isin(_DESIGN_LABELS)).any():
+        for label, values in adata[:, design].to_df().items():
+            adata.obs["time" if label.lower() in _TIME_LABELS else label] = values.to_numpy()
+        note(f"Kept {examples(rows[design])} from {table.path} as annotations, not as expression.")
+        adata = adata[:, ~design].copy()
+    return _without_totals(adata, table)
 
 
 def _labels(table: Table) -> list[str]:
@@ -74,67 +82,87 @@ def _labels(table: Table) -> list[str]:
     return labels
 
 
-def _has_row_names(table: Table, labels: list[str], hints: Hints) -> bool:
-    """Whether the first column holds names. They may be numbers, such as Entrez ids."""
-    label, body = labels[0], [row.cells for row in table.head[1:]]
-    first = [cells[0] for cells in body]
-    if label.lower() in _TIME_LABELS or label in hints.regulators:
-        return False
-    if not label or label == "Unnamed: 0" or 2 * sum(map(is_word, first)) > len(first):
-        return label.lower() not in _DESIGN_LABELS or len(set(first)) == len(first)
-    if not all(map(str.isdigit, first)):
-        return False
-    if words(label) & _NAME_LABELS and not re.search(r"\d", label):
-        return True
-    if len(set(first)) < len(first) or re.sub(r"\d+", "", label) == re.sub(r"\d+", "", labels[-1]):
-        return False
-    counting = len(first) > 3 and (np.diff([int(cell) for cell in first]) == 1).all()
-    if counting or not all(cell.isdigit() for cells in body for cell in cells[1:20] if cell):
-        warn(f"Took column {label!r} of {table.path} as names. If it holds values, pass `row_names=False`.")
-        return True
-    return False
+def _name_column(table: Table, labels: list[str], hints: Hints) -> int | None:
+    """The position of the column that names the rows. Names may be numbers, such as Entrez ids."""
+    if hints.row_names is not None:
+        return 0 if hints.row_names else None
+    label, first = labels[0], _cells(table, 0)
+    unlabelled, whole = label in ("", "Unnamed: 0"), all(map(str.isdigit, first))
+    counting = whole and (np.diff([float(cell) for cell in first]) == 1).all()
+    texts = [i for i, other in enumerate(labels) if i and _is_text(table, i) and other.lower() not in _DESIGN_LABELS]
+    later = next((i for i in texts if is_label(labels[i], _NAME_LABELS) and _distinct(_cells(table, i))), None)
+    if label in hints.regulators or label.lower() in _DESIGN_LABELS or (unlabelled and counting and later):
+        return later
+    if unlabelled or is_label(label, _NAME_LABELS) or sum(map(is_word, first)) > sum(map(is_number, first)):
+        return 0
+    if later or not (whole and _distinct(first)) or re.sub(r"\d+", "", label) == re.sub(r"\d+", "", labels[-1]):
+        return later
+    if (counting and len(first) > 3) or not set(first).isdisjoint(hints.regulators):
+        return 0
+    if not all(cell.isdigit() for row in table.head[1:] for cell in row.cells[1:20] if cell):
+        raise ValueError(
+            f"Column {label!r} of {table.path} has whole numbers, unlike the others. "
+            "Pass `row_names=True` if they are names, or `row_names=False` if they are expression."
+        )
+    return None
+
+
+def _cells(table: Table, position: int) -> list[str]:
+    return [row.cells[position] for row in table.head[1:] if position < len(row.cells)]
+
+
+def _distinct(cells: list[str]) -> bool:
+    return len(set(cells)) == len(cells)
+
+
+def _is_text(table: Table, position: int) -> bool:
+    """Whether a column's first cells have words and no numbers. Damaged numbers, such as 5% or #REF!, are not words."""
+    seen = False
+    for row in table.head[1:]:
+        cell = row.cells[position] if position < len(row.cells) else ""
+        if is_number(cell):
+            return False
+        seen = seen or (is_word(cell) and not cell.startswith("#") and any(map(str.isalpha, cell)))
+    return seen
 
 
 def _is_annotation(table: Table, labels: list[str], position: int) -> bool:
-    """Whether a column describes the rows: all text, or with a label that no gene has."""
-    if labels[position].lower() in _DESIGN_LABELS or (position < 6 and labels[:6] == _FEATURE_COUNTS):
+    """Whether a column describes the rows: it holds text, or has a label that no gene or sample has."""
+    label = labels[position]
+    if label.lower() in ("", "unnamed: 0", *_DESIGN_LABELS, *_LOCUS_LABELS):
         return True
-    cells = (row.cells[position] for row in table.head[1:] if position < len(row.cells))
-    seen = False
-    for cell in cells:
-        if re.match(r"[-+\u2212<>(]?[\d.,]+\W*$", cell) or is_number(cell):
-            return False
-        seen = seen or is_word(cell)
-    return seen or not labels[position]
+    return (position < _ID_COLUMNS and is_label(label, _NAME_LABELS)) or _is_text(table, position)
 
 
-def _check_header(table: Table, columns: pd.Index, *, named: bool) -> None:
+def _check_header(table: Table, columns: pd.Index, corner: str | None, hints: Hints) -> None:
+    """Refuse a table whose first row holds values. A header of numbers is fine if something shows that it is one."""
     line = table.head[0].line
     if columns.empty:
         raise ValueError(f"{table.path} has no column of numbers. Its first row is {examples(table.head[0].cells)}.")
-    if "" in columns:
-        raise table.error(line, f"column {list(columns).index('') + named + 1} has values and no name")
-    if all(map(is_number, columns)):
-        counting = list(columns) in ([str(i + start) for i in range(len(columns))] for start in (0, 1))
-        labelled = (
-            named and words(table.head[0].cells[0]) <= _NAME_LABELS and not re.search(r"\d", table.head[0].cells[0])
+    if any(map(is_word, columns)) or not any(map(is_number, columns)):
+        return
+    if corner is not None and (not corner or is_label(corner, _NAME_LABELS)):
+        return
+    ids = columns.is_unique and all(map(str.isdigit, columns))
+    if ids and (columns.isin(hints.regulators).any() or not all(map(str.isdigit, table.head[1].cells[1:]))):
+        return
+    if list(columns) not in ([str(i + start) for i in range(len(columns))] for start in (0, 1)):
+        raise table.error(
+            line,
+            f"expected a header of names, and found the numbers {examples(columns, 3)}. If they are gene ids, "
+            "give the regulators, or add a first column of names labelled 'sample'",
         )
-        entrez = columns.is_unique and all(map(str.isdigit, columns)) and "0" not in columns
-        if not (counting or labelled or entrez):
-            raise table.error(line, f"expected a header of names, and found the values {examples(columns, 3)}")
-        if not labelled and all(map(str.isdigit, table.head[1].cells[named:])):
-            warn(f"Took the numbers on line {line} of {table.path} as names. If they are counts, add a header.")
 
 
-def _without_totals(matrix: Matrix, table: Table, *, named: bool) -> Matrix:
-    """Leave out rows that sum up the others, from a spreadsheet, HTSeq or STAR."""
-    if not named:
-        return matrix
-    totals = np.array([bool(_TOTALS.fullmatch(name) or _TOTALS.fullmatch(name.lower())) for name in matrix.text[0]])
-    if not totals.any():
-        return matrix
-    warn(f"Left out the summary rows {examples(matrix.text[0][totals])} of {table.path}.")
-    return Matrix(matrix.values[~totals], matrix.text[~totals])
+def _without_totals(adata: AnnData, table: Table) -> AnnData:
+    """Leave out rows and columns that sum up the others, from a spreadsheet, HTSeq or STAR."""
+    samples, genes = (
+        np.array([bool(_TOTALS.fullmatch(x)) for x in names]) for names in (adata.obs_names, adata.var_names)
+    )
+    if not (samples.any() or genes.any()):
+        return adata
+    warn(f"Left out the summaries {examples([*adata.obs_names[samples], *adata.var_names[genes]])} of {table.path}.")
+    return adata[~samples, ~genes].copy()
 
 
 def _annotations(table: Table, labels: list[str], text: pd.DataFrame) -> pd.DataFrame:
@@ -142,11 +170,13 @@ def _annotations(table: Table, labels: list[str], text: pd.DataFrame) -> pd.Data
     frame = pd.DataFrame(index=text.index)
     for position, cells in text.items():
         label = labels[position]
-        if not label and cells.any():
+        if not label and position and (cells != "").any():
             raise table.error(table.head[0].line, f"column {position + 1} has values and no name")
         if label.lower() in _TIME_LABELS and not cells.map(is_word).any():
             frame["time"] = table.numbers(cells, label)
-        elif label:
+        elif label not in ("", "Unnamed: 0"):
+            if label.lower() not in (*_DESIGN_LABELS, *_LOCUS_LABELS) and not is_label(label, _NAME_LABELS):
+                _refuse_numbers(table, label, cells)
             frame[label] = pd.Categorical(cells.mask(cells == ""))
     if "time" in frame and "series" not in frame and frame["time"].dtype == float:
         course = (frame["time"].diff() <= 0).cumsum() + 1
@@ -159,14 +189,25 @@ def _annotations(table: Table, labels: list[str], text: pd.DataFrame) -> pd.Data
     return frame
 
 
-def _orientation(table: Table, corner: str, rows: pd.Index | None, columns: pd.Index, hints: Hints) -> str:
+def _refuse_numbers(table: Table, label: str, cells: pd.Series) -> None:
+    """A column that starts with text and goes on with numbers is damaged expression, not an annotation."""
+    if 2 * cells.map(is_number).sum() > len(cells):
+        line = cells.index[cells.map(is_word)][0]
+        raise table.error(line, f"{cells[line]!r} in column {label!r} is not a number")
+
+
+def _orientation(table: Table, corner: str, down: pd.DataFrame, columns: pd.Index, hints: Hints) -> str:
     """Where the genes are, from the firmest evidence that there is."""
-    if rows is None:
-        return "columns"
+    rows = down.index
 
     def lean(names: Collection[str]) -> int:
         wanted = {name.casefold() for name in names}
-        return int(rows.str.casefold().isin(wanted).sum() - columns.str.casefold().isin(wanted).sum())
+        if not wanted:
+            return 0
+        candidates = [rows, *(down[label].astype(str) for label in down if is_label(label, _NAME_LABELS))]
+        return int(
+            max(x.str.casefold().isin(wanted).sum() for x in candidates) - columns.str.casefold().isin(wanted).sum()
+        )
 
     def look(pattern: re.Pattern[str]) -> int:
         return int(rows.str.fullmatch(pattern).any()) - int(columns.str.fullmatch(pattern).any())

@@ -10,6 +10,7 @@ from ._files import COMPRESSED, FilePath, extension
 
 SIF_SIGNS = {"activates": 1, "represses": -1, "regulates": 0}
 _BREAKS_LINES = r"[\x00-\x08\n-\x1f]|^\s|\s$|^# "
+_NEEDS_QUOTES = _BREAKS_LINES + r'|\t|^"|[;,] *"'
 _FORMULA = re.compile(r"^\s*[-=+@].|[,;\t]\s*=.")
 
 
@@ -50,9 +51,9 @@ FORMATS = {
         Format("decoupler", ("source", "target", "weight"), separator=None),
         Format("genie3", ("regulatoryGene", "targetGene", "weight"), separator=None),
         Format("beeline", ("Gene1", "Gene2", "EdgeWeight")),
-        Format("dream", refused=_BREAKS_LINES + r'|\t|^"'),
-        Format("gmt", refused=r"[\s\x00-\x1f]"),
-        Format("sif", refused=_BREAKS_LINES + r"|\t"),
+        Format("dream", refused=_NEEDS_QUOTES),
+        Format("gmt", refused=r'[\s\x00-\x1f]|^"|[;,]"'),
+        Format("sif", refused=_NEEDS_QUOTES),
         Format("graphml", refused=r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", spreadsheet=False),
     )
 }

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from .._core.resources import require_memory
 from ._cells import to_numbers
 from ._table import Table, trimmed
 
@@ -36,6 +37,10 @@ def read_matrix(table: Table, labels: list[str], text_columns: list[int]) -> Mat
             blocks.append(sparse.csr_matrix(block))
         else:
             dense += block.data
+        # The rest of the file is taken to be like this block. If it is compressed, there is at least one more.
+        blocks_left = max(1, (table.path.stat().st_size / reader.n_characters - 1) * len(reader.text) / len(block))
+        size = 2 * (blocks[-1].data.nbytes + blocks[-1].indices.nbytes) if blocks else block.nbytes
+        require_memory(int(blocks_left * size), f"Reading {table.path}", "Convert it to h5ad, which is read in chunks.")
     values = sparse.vstack(blocks) if blocks else np.frombuffer(dense).reshape(-1, len(reader.numeric))
     return Matrix(values, pd.DataFrame(list(reader.text.values()), index=list(reader.text), columns=text_columns))
 
@@ -46,14 +51,16 @@ class _Reader:
         self.numeric = sorted(set(range(len(labels))) - set(text_columns))
         self.block_rows = _BLOCK_VALUES // len(self.numeric) + 1
         self.text: dict[int, list[str]] = {}
-        first = [row.cells[i] for row in table.head[1:] for i in self.numeric[:2000] if i < len(row.cells)]
-        self.decimal = table.decimal(first)
+        self.first = [row.cells[i] for row in table.head[1:] for i in self.numeric[:2000] if i < len(row.cells)]
+        self.decimal = table.decimal(self.first)
+        self.n_characters = 0
 
     def blocks(self) -> Iterator[np.ndarray]:
         block: dict[int, str] = {}
         for line, text in self.table.lines(self.table.head[0].line):
             if text.strip(f'{self.table.separator} "') and not text.startswith("# "):
                 block[line] = self._numbers_of(line, text)
+                self.n_characters += len(text)
             if len(block) == self.block_rows:
                 yield self._parse(block)
                 block = {}
@@ -70,7 +77,7 @@ class _Reader:
             return rest.replace(separator, "\t")
         cells = self.table.split(text)
         if not len(trimmed(cells)) <= len(self.labels) <= len(cells):
-            problem = f"there are {len(trimmed(cells)):,} cells where the table has {len(self.labels):,} columns"
+            problem = f"the table has {len(self.labels):,} columns, and this row has {len(trimmed(cells)):,}"
             raise self.table.error(line, f"{problem}. It starts with {cells[0][:40]!r}")
         self.text[line] = [cells[i] for i in self.text_columns]
         return "\t".join(cells[i].replace("\t", " ") for i in self.numeric)
@@ -87,6 +94,7 @@ class _Reader:
     def _parse_cells(self, block: dict[int, str]) -> np.ndarray:
         """The slower way, which knows missing values and thousands separators, and can point at a bad cell."""
         codes, texts = pd.factorize(np.array("\t".join(block.values()).split("\t"), object))
+        self.decimal = self.table.decimal([*self.first, *texts])  # the first rows may have had only whole numbers
         values, bad = to_numbers(pd.Series(texts).str.strip(), self.decimal)
         if bad.any():
             row, column = divmod(int(bad[codes].argmax()), len(self.numeric))

@@ -3,13 +3,17 @@
 import re
 
 from .._core.reporting import examples, note
-from ._cells import is_number, warn_of_dates, words
+from ._cells import is_label, is_number, warn_of_dates
 from ._files import FilePath
 from ._table import Table
 
 # Labels of a column of regulators, best first. "TF" is also transferrin, so only a first line is taken for a label.
-_LABELS = ({"symbol", "symbols", "hgnc"}, {"tf", "tfs", "regulator", "regulators", "factor", "factors", "source"})
-_LABELS += ({"gene", "genes", "name", "names", "id", "ids", "x", "v"},)  # type: ignore[assignment]
+_LABELS = (
+    {"symbol", "symbols", "hgnc"},
+    {"tf", "tfs", "regulator", "regulators", "factor", "factors", "source"},
+    {"gene", "genes", "name", "names"},
+    {"id", "ids", "ensembl", "entrez", "x"},
+)
 
 
 def read_regulators(path: FilePath, *, column: str | None = None, sheet: str | None = None) -> list[str]:
@@ -24,19 +28,19 @@ def read_regulators(path: FilePath, *, column: str | None = None, sheet: str | N
     column
         The header of the column to read. By default, the one labelled as symbols, regulators or genes.
     sheet
-        The worksheet of an xlsx file. By default, the first.
+        The worksheet of an xlsx file. By default, the one that holds far more than any other.
 
     Returns
     -------
     The names, in the file's order.
     """
     table = Table(path, sheet=sheet)
-    rows = [table.split(re.sub(r"\s+#\s.*", "", text)) for _, text in table.lines(table.head[0].line - 1)]
+    rows = [table.split(re.sub(r"\s+#\s.*", "", text)) for _, text in table.lines(table.n_lines_above)]
     rows = [row for index, row in enumerate(rows) if any(row) and not (index and row[0].startswith("#"))]
     first = rows[0]
     if column is not None and column not in first:
         raise ValueError(f"{table.path} has no column {column!r}. Its first row is {examples(first)}.")
-    labelled = [first.index(column)] if column else [i for kind in _LABELS for i in _labelled(first, kind)]
+    labelled = [first.index(column)] if column else _labelled(first)
     if len(rows) == 1:
         names = first[1:] if labelled[:1] == [0] else first
     elif labelled:
@@ -54,9 +58,11 @@ def read_regulators(path: FilePath, *, column: str | None = None, sheet: str | N
     return names
 
 
-def _labelled(cells: list[str], labels: set[str]) -> list[int]:
-    """Positions of the cells with one of `labels` as a word. Genes such as ID2 and TF1 have a digit."""
-    return [i for i, cell in enumerate(cells) if words(cell) & labels and (cell == "V1" or not re.search(r"\d", cell))]
+def _labelled(cells: list[str]) -> list[int]:
+    """Positions of the cells that label a column of genes, best first."""
+    texts = ["x" if cell == "V1" else cell.replace("TFs", "tfs") for cell in cells]  # R's default labels are x and V1
+    every = set().union(*_LABELS)
+    return [i for wanted in _LABELS for i, text in enumerate(texts) if is_label(text, wanted, every)]
 
 
 def _unlabelled(table: Table, rows: list[list[str]]) -> list[str]:

@@ -15,13 +15,16 @@ import pandas as pd
 from pandas.io.common import get_handle
 
 from .._core import checks
-from .._core.reporting import examples, note, warn
+from .._core.reporting import examples, note
 from ._cells import decimal_mark, is_number, to_numbers
 from ._files import FilePath, existing, extension, reading
 
 _SEPARATORS = "\t;,| "  # in order of preference, for files that two of them would split evenly
 _HEAD_LINES, _HEAD_CHARACTERS = 200, 1_000_000
-_QUOTED = re.compile(r'(?<![^\t;,| ])"(?:[^"]|"")*"')
+_QUOTED = re.compile(r'(?<![^\t;,| ])"(?:[^"]|"")*+"')
+_OPEN_QUOTE = re.compile(r'^(?!#)(?:.*[\t;,] *)?"')
+_CELL_LINES = 50
+_MAX_COLUMNS = 10_000  # of tables other than expression
 _SPREADSHEETS = (".xlsx", ".xlsm")
 
 
@@ -29,6 +32,7 @@ class Row(NamedTuple):
     """A line of a file that has something in it."""
 
     line: int
+    """Its number. If a quoted cell holds line breaks, that of the last line."""
     cells: list[str]
 
 
@@ -52,6 +56,7 @@ class Table:
         if not rows:
             raise ValueError(f"{self.path} is empty.")
         self.head = rows[_count_titles(rows) :]
+        self.n_lines_above = self.head[0].line - 1 - dict(lines)[self.head[0].line].count("\n")
         if skipped := [row.cells[0] for row in rows[: -len(self.head)] if not row.cells[0].startswith(("#", "sep="))]:
             note(f"Skipped the lines above the table in {self.path}: {examples(skipped, 3)}.")
 
@@ -66,7 +71,14 @@ class Table:
     def lines(self, after: int = 0) -> Iterator[tuple[int, str]]:
         """The number and text of each line past line `after`."""
         with reading(self.path), self._open() as handle:
-            for number, text in enumerate(islice(handle, after, None), after + 1):
+            numbered = enumerate(islice(handle, after, None), after + 1)
+            for first, text in numbered:
+                number = first
+                while '"' in text and text.count('"') % 2 and _OPEN_QUOTE.search(_QUOTED.sub("x", text)):
+                    number, more = next(numbered, (number, ""))
+                    if not more or number - first > _CELL_LINES:
+                        raise ValueError(f"a quote opens on line {first:,} and is not closed.")
+                    text += more
                 yield number, text.rstrip("\r\n")
 
     def _first_lines(self) -> list[tuple[int, str]]:
@@ -91,6 +103,10 @@ class Table:
 
         Columns in `numeric` come as numbers if they are plainly written, which saves time. `numbers` settles them.
         """
+        if width > _MAX_COLUMNS:
+            raise ValueError(f"{self.path} has {width:,} columns. Only expression may have over {_MAX_COLUMNS:,}.")
+        if self.separator == ";" or self._decimal == ",":
+            numeric = ()
         # Spare columns catch rows that are too long, which pandas would cut or shift.
         columns = range(max(width, *(len(row.cells) for row in self.head)) + 1)
         with reading(self.path), self._open() as handle:
@@ -118,7 +134,7 @@ class Table:
             else:
                 frame[column] = _stripped(frame[column])
                 filled[:, column] = frame[column] != ""
-                if any("\n" in text and self.separator in text for text in frame[column].cat.categories):
+                if any("\n" in x and x.count(self.separator) >= width - 1 for x in frame[column].cat.categories):
                     line = frame.index[frame[column].str.contains("\n")][0]
                     raise self.error(line, "a quote opens and is not closed on the same line")
         comments = frame[0].isin([text for text in frame[0].unique() if str(text).startswith("# ")]).to_numpy()
@@ -128,7 +144,7 @@ class Table:
 
     def decimal(self, texts: Collection[str]) -> str:
         """The decimal mark that `texts` use."""
-        if mark := self._decimal or decimal_mark(texts, self.separator):
+        if mark := self._decimal or decimal_mark(texts, "," if self._sheet else self.separator):
             return mark
         example = next(text for text in texts if is_number(text) and re.search("[.,]", text))
         raise ValueError(
@@ -138,7 +154,7 @@ class Table:
 
     def numbers(self, column: pd.Series, label: str) -> np.ndarray:
         """The values of a column of `frame`, with NaN for missing ones."""
-        if column.dtype.kind in "iuf" and self.separator != ";" and self._decimal != ",":
+        if column.dtype.kind in "iuf":
             return column.to_numpy(float)
         texts = column.astype(str)
         values, bad = to_numbers(texts, self.decimal(texts.iloc[:10_000].tolist()))
@@ -209,12 +225,19 @@ def _count_titles(rows: list[Row]) -> int:
 def _sheet_as_text(path: Path, sheet: str | None) -> str:
     """A worksheet as tab-separated text, so that it is read by the same rules as any other table."""
     with reading(path), pd.ExcelFile(path, engine="openpyxl") as book:
-        if sheet is not None:
-            checks.choice("sheet", sheet, book.sheet_names)
-        names = [name for name in book.sheet_names if not book.parse(name, header=None, nrows=50).empty]
-        chosen = sheet or next(iter(names), 0)
-        cells = book.parse(chosen, header=None, dtype=str, na_filter=False)
-    if sheet is None and len(names) > 1:
-        warn(f"{path} has the sheets {examples(names)}. Read {chosen!r}; choose another with `sheet`.")
+        sheet = _main_sheet(book) if sheet is None else sheet
+        checks.choice("sheet", sheet, book.sheet_names)
+        cells = book.parse(sheet, header=None, dtype=str, na_filter=False).fillna("")
     cells = cells.loc[:, (cells != "").any()].replace(r"[\r\n]+", " ", regex=True)
     return cells.to_csv(sep="\t", header=False, index=False, lineterminator="\n")
+
+
+def _main_sheet(book: pd.ExcelFile) -> str:
+    """The one sheet that holds far more than the others, such as notes or a cover."""
+    if len(book.sheet_names) == 1:
+        return book.sheet_names[0]
+    sizes = pd.Series({x: book.parse(x, header=None, nrows=_HEAD_LINES).count().sum() for x in book.sheet_names})
+    if len(rivals := sizes.index[3 * sizes > sizes.max()]) > 1:
+        raise ValueError(f"it has tables in the sheets {examples(rivals)}. Choose one with `sheet`, or save it alone.")
+    note(f"Reading the sheet {sizes.idxmax()!r}, which holds the most.")
+    return sizes.idxmax()
