@@ -1,0 +1,37 @@
+#' How far to trust each edge
+#'
+#' Both functions repeat the stored run's settings, on the assay that it used,
+#' and refuse if the data have changed.
+#'
+#' `addSignificance()` estimates a false discovery rate against networks from
+#' permuted data. A significant edge is a dependence that chance does not
+#' explain. It may still be indirect, or point the wrong way.
+#'
+#' `addStability()` counts how often an edge recurs among the best edges of
+#' resampled data.
+#'
+#' @inheritParams getEdges
+#' @param ... `n_permutations` for `addSignificance()`; `n_resamples` and `top`
+#'   for `addStability()`; `n_jobs` and `rng` as in [inferNetwork()]; and
+#'   `method`, if the network came from a scikit-learn regressor.
+#'
+#' @return `x`, with the column `fdr` or `stability` added to the stored edges.
+#' @examples
+#' se <- inferNetwork(simulateExpression(n_samples = 200, n_genes = 20))
+#' se <- addStability(addSignificance(se), n_resamples = 5)
+#' getEdges(se, max_fdr = 0.05, min_stability = 0.8)
+#' @export
+addSignificance <- function(x, key = "agrn", ...) {
+    .update(x, .repeatRun("tl.significance", x, key, list(), list(...)))
+}
+
+#' @rdname addSignificance
+#' @export
+addStability <- function(x, key = "agrn", ...) {
+    .update(x, .repeatRun("tl.stability", x, key, list(), list(...)))
+}
+
+.repeatRun <- function(name, x, key, positional, named) {
+    parts <- .withNetwork(x, key, expression = TRUE)
+    .call(name, c(list(parts), positional), c(key = key, named))
+}

@@ -1,0 +1,17 @@
+#' Gene regulatory network inference
+#'
+#' Start with [inferNetwork()], read its result with [getEdges()], and score it
+#' with [evaluateNetwork()]. [installAgrn()] sets up the Python package that
+#' does the computing.
+#'
+#' Arguments have the names that they have in Python, such as `n_trees` and
+#' `time_key`, so that one manual serves both languages. Progress and notes are
+#' messages, warnings are R's own, and errors have the class `agrnError`.
+#'
+#' @import methods
+#' @import SummarizedExperiment
+#' @importClassesFrom Matrix CsparseMatrix dgCMatrix dMatrix generalMatrix
+#' @importFrom reticulate import py_to_r
+#' @importFrom S4Vectors DataFrame metadata metadata<-
+#' @keywords internal
+"_PACKAGE"

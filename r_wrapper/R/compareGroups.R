@@ -1,0 +1,27 @@
+#' What differs between two groups' networks
+#'
+#' Ranks the edges and regulators that differ, judged against permutations of
+#' the group labels.
+#'
+#' @param x The object that [inferNetwork()] returned for a run with `groupby`.
+#' @param group,reference The two groups.
+#' @param key The network's name in `metadata(x)`.
+#' @param donor_key A `colData` column. Donors are then permuted, not cells.
+#' @param ... `n_permutations`; `n_jobs` and `rng` as in [inferNetwork()]; and
+#'   `method`, if the network came from a scikit-learn regressor.
+#'
+#' @return A list of two `DataFrame`s, `edges` and `regulators`, with the
+#'   clearest differences first.
+#' @examples
+#' se <- simulateExpression(n_samples = 300, n_genes = 15, n_groups = 2)
+#' se <- inferNetwork(se, groupby = "group")
+#' groups <- levels(se$group)
+#' compareGroups(se, groups[1], groups[2], n_permutations = 5)$edges
+#' @export
+compareGroups <- function(x, group, reference, key = "agrn", donor_key = NULL,
+                          ...) {
+    lapply(FUN = .withNames, .repeatRun(
+        "tl.compare", x, key, list(group, reference),
+        list(donor_key = donor_key, ...)
+    ))
+}

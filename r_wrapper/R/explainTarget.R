@@ -1,0 +1,27 @@
+#' Each regulator's contribution to a target in each sample
+#'
+#' Refits the target's model from the stored seed. The contributions are SHAP
+#' values for forests, and the model's terms for the default method.
+#'
+#' @inheritParams getWeightMatrix
+#' @param target A gene's name.
+#' @param ... `method`, if the network came from a scikit-learn regressor.
+#'
+#' @return A matrix of samples x regulators, with `NaN` for samples outside the
+#'   fit. A row and the attribute `baseline` add up to the model's prediction.
+#'   It fits `reducedDim<-`, and a column can colour a UMAP.
+#' @examples
+#' se <- inferNetwork(simulateExpression(n_samples = 100, n_genes = 20))
+#' head(explainTarget(se, getEdges(se)$target[1]))
+#' @export
+explainTarget <- function(x, target, key = "agrn", group = NULL, ...) {
+    table <- .repeatRun(
+        "tl.explain", x, key, list(as.character(target)),
+        list(group = group, ...)
+    )
+    structure(
+        as.matrix(table),
+        dimnames = list(colnames(x), names(table)),
+        baseline = attr(table, "details")$baseline
+    )
+}

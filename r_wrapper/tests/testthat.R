@@ -1,0 +1,4 @@
+library(testthat)
+library(agrnBridge)
+
+test_check("agrnBridge")

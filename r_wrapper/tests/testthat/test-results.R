@@ -1,0 +1,144 @@
+se <- infer(simulateExpression(n_samples = 200, n_genes = 15))
+edges <- as.data.frame(getEdges(se))
+gold <- metadata(se)$gold
+
+test_that("filters agree with the same filters in R", {
+    filtered <- function(...) as.data.frame(getEdges(se, ...))
+    expect_s4_class(getEdges(se), "DataFrame")
+    expect_identical(filtered(top = 1e6), edges)
+    expect_identical(filtered(top = 3), edges[1:3, ])
+    expect_identical(
+        filtered(top_per_target = 1)$source,
+        edges$source[!duplicated(edges$target)]
+    )
+    expect_identical(nrow(filtered(min_weight = edges$weight[5])), 5L)
+    expect_refusal(getEdges(se, max_fdr = 0.05), "addSignificance")
+    expect_refusal(getEdges(se, key = "other"), "Stored networks: agrn")
+    expect_refusal(getEdges(planted()), "inferNetwork")
+})
+
+test_that("the other shapes hold the same edges", {
+    at <- cbind(edges$source, edges$target)
+    expect_identical(getWeightMatrix(se)[at], edges$weight)
+    expect_identical(sum(getWeightMatrix(se) > 0), nrow(edges))
+    expect_identical(
+        getWeightMatrix(se, signed = TRUE)[at], edges$weight * edges$sign
+    )
+    expect_identical(getLinks(se), setNames(
+        edges[1:3], c("regulatoryGene", "targetGene", "weight")
+    ))
+    expect_identical(igraph::as_edgelist(getGraph(se, top = 9)), at[1:9, ])
+    repressed <- subset(edges[1:20, ], sign < 0)
+    expect_mapequal(
+        getRegulons(se, sign = -1, top = 20),
+        split(repressed$target, repressed$source)
+    )
+    influence <- sort(tapply(edges$weight, edges$source, sum), TRUE)
+    expect_identical(rankRegulators(se)$regulator, names(influence))
+})
+
+test_that("scores agree with a count in R, from any form of the network", {
+    weights <- getWeightMatrix(se)
+    pairs <- expand.grid(source = rownames(se), target = rownames(se))
+    pairs <- pairs[pairs$source != pairs$target, ]
+    name <- function(table) paste(table$source, table$target)
+    score <- edges$weight[match(name(pairs), name(edges))]
+    score[is.na(score)] <- 0
+    true <- name(pairs) %in% name(gold)
+    auroc <- (mean(rank(score)[true]) - (sum(true) + 1) / 2) / sum(!true)
+    expect_equal(evaluateNetwork(se, universe = "all")$auroc, auroc)
+
+    goldFile <- withr::local_tempfile(fileext = ".csv")
+    write.csv2(gold, goldFile, row.names = FALSE)
+    edgeFile <- writeEdges(se, withr::local_tempfile(fileext = ".tsv"))
+    expected <- evaluateNetwork(se)$aupr
+    expect_identical(evaluateNetwork(se, goldFile)$aupr, expected)
+    for (network in list(getEdges(se), getLinks(se), weights, edgeFile)) {
+        expect_equal(evaluateNetwork(network, DataFrame(gold))$aupr, expected)
+    }
+    expect_refusal(
+        evaluateNetwork(se, data.frame(a = "x", b = "y")), "'x'"
+    )
+})
+
+test_that("a saved result repeats its run", {
+    path <- withr::local_tempfile()
+    saveRDS(se, path)
+    expect_identical(getEdges(readRDS(path), top = 5), getEdges(se, top = 5))
+    tested <- quietly(addStability(addSignificance(readRDS(path)), n_resamples = 4))
+    expect_identical(metadata(tested)$agrn$params$layer, "logcounts")
+    expect_identical(as.data.frame(getEdges(tested))[1:5], edges)
+    passed <- getEdges(tested, max_fdr = 0.05, min_stability = 0.5)
+    expect_gt(sum(paste(passed$source, passed$target) %in%
+        paste(gold$source, gold$target)), 5)
+    expect_true(all(passed$fdr <= 0.05 & passed$stability >= 0.5))
+})
+
+test_that("stored options of every type come back exactly", {
+    data <- simulateExpression(60, 8, n_batches = 2, counts = TRUE)
+    members <- list("pearson", networkMethod("genie3", max_features = 1L))
+    fit <- infer(
+        data, members,
+        n_trees = 3, covariates = "batch", samples = 1:50, rng = 2^40,
+        max_edges = 1e10
+    )
+    tested <- quietly(addSignificance(fit, n_permutations = 2))
+    params <- metadata(fit)$agrn$params
+    expect_identical(metadata(tested)$agrn$params[names(params)], params)
+})
+
+test_that("after subsetting, edges stay and repeats refuse", {
+    expect_identical(getEdges(se[15:1, 1:50]), getEdges(se))
+    expect_warning(kept <- getEdges(se[-1, ]), rownames(se)[1])
+    expect_identical(kept, getEdges(se))
+    expect_refusal(addSignificance(se[, 1:50]), "data have changed")
+    assayNames(se) <- "other"
+    expect_refusal(addSignificance(se), "'logcounts', which is gone")
+})
+
+test_that("contributions add up to a good prediction", {
+    target <- edges$target[1]
+    parts <- quietly(explainTarget(se, target))
+    expect_identical(rownames(parts), colnames(se))
+    expect_true(edges$source[1] %in% colnames(parts))
+    prediction <- rowSums(parts) + attr(parts, "baseline")
+    expect_gt(cor(prediction, assay(se)[target, ]), 0.7)
+})
+
+test_that("groups are read and compared", {
+    data <- simulateExpression(400, 12, n_groups = 2, rewired = 0.6)
+    groups <- levels(data$group)
+    fit <- infer(data, groupby = "group")
+    expect_identical(
+        getEdges(fit, group = groups[2])$weight,
+        subset(getEdges(fit), group == groups[2])$weight
+    )
+    expect_refusal(getLinks(fit), groups[1])
+    found <- quietly(compareGroups(fit, groups[1], groups[2], n_permutations = 9))
+    expect_named(found, c("edges", "regulators"))
+    rewired <- metadata(data)$rewired
+    expect_true(paste(found$edges$source, found$edges$target)[1] %in% c(
+        paste(rewired$source, rewired$target),
+        paste(rewired$target, rewired$source)
+    ))
+})
+
+test_that("plots reach the device or a file", {
+    page <- withr::local_tempfile(fileext = ".pdf")
+    withr::local_pdf(page)
+    both <- infer(se, "pearson", key_added = "pearson")
+    pictures <- quietly(list(
+        plotNetwork(se, top = 8, gold = gold),
+        plotNeighbourhood(getEdges(se), edges$source[1], top = 3),
+        plotContributions(se, edges$target[1]),
+        plotCurves(both, keys = "pearson", kind = "pr"),
+        plotComparison(list(a = se, b = edges), gold, metrics = "aupr"),
+        plotOverlap(both, top = 10)
+    ))
+    for (picture in pictures) {
+        expect_gt(length(unique(as.vector(picture$raster))), 20)
+    }
+    file <- withr::local_tempfile(fileext = ".svg")
+    plotNetwork(se, top = 3, file = file)
+    expect_match(readLines(file), edges$source[1], all = FALSE)
+})

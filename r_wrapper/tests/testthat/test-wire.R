@@ -1,0 +1,86 @@
+test_that("values that reticulate would corrupt reach Python intact", {
+    table <- data.frame(
+        text = c("NA", NA, "\u03b1"), whole = c(1L, NA, 3L),
+        flag = c(TRUE, NA, FALSE), real = c(Inf, 0.1, NA)
+    )
+    expect_identical(probe("echo", table)[1:3], table[1:3])
+    expect_identical(probe("echo", table)$real[1:2], c(Inf, 0.1))
+    expect_true(is.na(probe("echo", table)$real[3]))
+    expect_identical(
+        probe("show", table[2:3]),
+        "{'whole': [1, None, 3], 'flag': [True, None, False]}"
+    )
+    expect_identical(probe("show", c("NA", NA, "")), "['NA', None, '']")
+    latin <- iconv("caf\u00e9", "UTF-8", "latin1")
+    expect_identical(probe("echo", latin), "caf\u00e9")
+})
+
+test_that("factors keep their levels, used or not, and their order", {
+    table <- data.frame(
+        a = factor(c("z", NA, "a"), c("z", "unused", "a")),
+        b = ordered(c("low", "high", "low"), c("low", "high"))
+    )
+    expect_identical(probe("echo", table), table)
+    expect_identical(probe("echo", data.frame(a = addNA(table$a)))$a,
+        droplevels(table$a))
+})
+
+test_that("arguments arrive as a Python user would type them", {
+    expect_identical(probe("show", 100), "100")
+    expect_identical(probe("show", 2^40), "1099511627776")
+    expect_identical(probe("show", 0.5), "0.5")
+    expect_identical(probe("show", I("only")), "['only']")
+    expect_identical(
+        probe("show", list(a = NULL, b = TRUE)), "{'a': None, 'b': True}"
+    )
+    expect_refusal(probe("show", sum), "Cannot pass")
+})
+
+test_that("large integers and empty values come back whole", {
+    expect_equal(probe("evaluate", "2**31 + 5"), 2^31 + 5, ignore_attr = TRUE)
+    expect_equal(probe("evaluate", "-2**31"), -2^31, ignore_attr = TRUE)
+    expect_identical(
+        probe("evaluate", "pd.DataFrame({'a': ['x'], 'b': [1.5]}).iloc[:0]"),
+        data.frame(a = character(), b = double())
+    )
+})
+
+test_that("every kind of matrix arrives as samples x genes", {
+    square <- planted(6, 6)
+    sparse <- Matrix::Matrix(planted(5, 7), sparse = TRUE)
+    kinds <- list(
+        dense = planted(5, 7),
+        integer = matrix(1:35, 5, dimnames = dimnames(sparse)),
+        logical = planted(5, 7) > 1,
+        columns = sparse,
+        rows = as(sparse, "RsparseMatrix"),
+        triplets = as(sparse, "TsparseMatrix"),
+        pattern = as(sparse, "nMatrix"),
+        zeros = sparse * 0,
+        empty = Matrix::drop0(sparse * 0),
+        symmetric = Matrix::Matrix(tcrossprod(square), sparse = TRUE),
+        triangular = Matrix::triu(Matrix::Matrix(square, sparse = TRUE)),
+        denseMatrix = Matrix::Matrix(planted(5, 7), sparse = FALSE),
+        delayed = log1p(DelayedArray::DelayedArray(planted(5, 7))),
+        delayedSparse = log1p(DelayedArray::DelayedArray(sparse))
+    )
+    previous <- DelayedArray::getAutoBlockSize()
+    withr::defer(quietly(DelayedArray::setAutoBlockSize(previous)))
+    quietly(DelayedArray::setAutoBlockSize(8 * 5 * 2))
+    # The dense matrices have 35 or 36 values.
+    for (block in c(7, 34, 35)) {
+        withr::local_options(agrnBridge.block = block)
+        for (kind in names(kinds)) {
+            parts <- .withExpression(.asExperiment(kinds[[kind]]), NULL)
+            expect_equal(
+                probe("values", parts) + 0,
+                unname(t(as.matrix(kinds[[kind]]))) + 0,
+                label = kind, tolerance = 0
+            )
+        }
+    }
+    for (kind in c("columns", "delayedSparse")) {
+        parts <- .withExpression(.asExperiment(kinds[[kind]]), NULL)
+        expect_identical(probe("storage", parts), "csr (7, 5)")
+    }
+})
