@@ -37,18 +37,15 @@ class Covariates:
         kept = variances > 1e-11 * variances[-1]
         return axes[:, kept] / np.sqrt(variances[kept])
 
-    def loadings(self, values: sparse.csc_array) -> np.ndarray:
-        """Columns of `values` x rank: their coordinates on orthonormal axes that span the effects."""
-        if self.design.shape[1] <= 8:  # much the faster product
-            return values.T @ self.design.toarray() @ self.whitener
-        return (values.T @ self.design).toarray() @ self.whitener
+    def fitted(self, loadings: np.ndarray) -> np.ndarray:
+        """The effects, genes x samples, from genes x orthonormal axes. With only a mean, there is one column."""
+        effects = self.whitener @ loadings.T
+        return (self.design @ effects).T if self.declared else effects.T
 
     def remove(self, values: np.ndarray) -> np.ndarray:
         """The residuals of `values`, genes x samples."""
-        if not self.declared:
-            return values - values.mean(axis=1, keepdims=True, dtype=np.float64).astype(values.dtype)
-        effects = self.whitener @ (self.whitener.T @ (self.design.T @ values.T))
-        return (values - (self.design @ effects).T).astype(values.dtype)
+        sums = values @ self.design if self.declared else values.sum(axis=1, keepdims=True, dtype=np.float64)
+        return (values - self.fitted(sums @ self.whitener)).astype(values.dtype, order="C")
 
     def take(self, rows: np.ndarray) -> Self:
         """The same model on some of the samples."""

@@ -30,7 +30,9 @@ class Source:
     var: pd.DataFrame
     sample_names: pd.Index
 
-    def read(self, genes: np.ndarray, normalize: Normalize = "auto") -> tuple[sparse.csc_array, bool]:
+    def read(
+        self, genes: np.ndarray, normalize: Normalize = "auto", dtype: type = np.float32
+    ) -> tuple[sparse.csc_array, bool]:
         """Samples x `genes` in two passes, and whether counts were normalised.
 
         Unless they were, each gene is moved and scaled to suit single precision. A constant gene is all zeros.
@@ -62,7 +64,7 @@ class Source:
         starts = np.r_[0, np.cumsum((present * varies)[genes])]
         require_memory(12 * starts[-1], f"Holding {starts[-1]:,} non-zero values", "Use fewer cells or `targets`.")
         index_type = np.int32 if starts[-1] < 2**31 else np.int64
-        cells, values = np.empty(starts[-1], index_type), np.empty(starts[-1], np.float32)
+        cells, values = np.empty(starts[-1], index_type), np.empty(starts[-1], dtype)
         cursor = np.full(n_genes, -1)
         cursor[genes] = np.where(varies[genes], starts[:-1], -1)
         for tile in self._tiles():

@@ -102,7 +102,7 @@ class Block:
     def responses(self) -> np.ndarray:
         """Targets x rows: each target's `Target.response`."""
         matrix = self.problem.responses
-        result = matrix.standardised(self.indices)
+        result = matrix.standardised(self.indices, "F")
         for place, index in enumerate(self.indices):
             if index in self.problem.left_out:
                 rows = self.rows(index)
@@ -115,9 +115,11 @@ class Block:
         """Targets x regulators."""
         return self.problem.predictors.correlation(self.responses)
 
+    def seed(self, place: int) -> int:
+        """The seed of the block's target at `place`."""
+        return self.problem.seed_for(self.problem.genes[self.problem.targets[self.indices[place]]])
+
     def __iter__(self) -> Iterator[Target]:
-        problem = self.problem
-        for index, response in zip(self.indices, self.responses, strict=True):
+        for place, index in enumerate(self.indices):
             stop_if_cancelled()
-            seed = problem.seed_for(problem.genes[problem.targets[index]])
-            yield Target(response, self.rows(index), int(problem.own[index]), seed)
+            yield Target(self.responses[place].copy(), self.rows(index), int(self.problem.own[index]), self.seed(place))

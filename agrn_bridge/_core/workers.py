@@ -36,6 +36,8 @@ class Workers:
 
     def map(self, function: Callable[[T], U], items: Iterable[T]) -> list[U]:
         """`function` of each item, in order."""
+        if self.count == 1:
+            return [function(item) for item in items]
         return list(self.stream(function, items))
 
     def stream(self, function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
