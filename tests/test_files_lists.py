@@ -136,6 +136,7 @@ def test_gold_standards(file):
     assert io.read_gold(file("Gene1,Gene2,Type\nA,B,+\nA,C,-\n")).values.tolist() == [[*"AB+"], [*"AC-"]]
     assert io.read_gold(file("A;B;1,0\nA;C;0,0\n"))["label"].tolist() == ["1.0", "0.0"]
     assert io.read_gold(file("Regulator\tTarget gene\nA\tB\n")).values.tolist() == [["A", "B"]]
+    assert io.read_gold(file("TF,target\nTF,B\n")).values.tolist() == [["TF", "B"]]
     assert len(io.read_gold(file("geneA,geneB\ngeneA,geneC\n"))) == 2
     with pytest.raises(ValueError, match="line 1: '#REF!' does not say"):
         io.read_gold(file("A,B,#REF!\nA,C,0\n"))

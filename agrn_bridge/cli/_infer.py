@@ -121,6 +121,7 @@ def infer(expression: tuple[str, ...] = (), scheduler: str | None = None, **argu
         if "series" in adata.obs and "time" in adata.obs and "time_key" not in arguments:
             note("These look like time series. To use their order, add --time-key time --series-key series.")
         outputs.check_names(*_names_to_write(adata, arguments))
+        outputs.check_annotations(adata)
         (tl.infer if "method" in arguments else tl.anovag3)(adata, **arguments)
     outputs.write(adata, arguments.get("key_added", "agrn"))
 

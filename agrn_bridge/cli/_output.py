@@ -152,6 +152,14 @@ class EdgeOutputs:
                     "Write result.h5ad, then run `agrn export result.h5ad --group NAME` for each."
                 )
 
+    def check_annotations(self, adata: "AnnData") -> None:
+        """Try an h5ad output on one sample and gene, since the format refuses some column names."""
+        from anndata import AnnData
+
+        if self.needs_matrix:
+            with tempfile.TemporaryDirectory() as folder:
+                write_h5ad(AnnData(obs=adata.obs.head(1), var=adata.var.head(1)), Path(folder, "trial.h5ad"))
+
     def write(self, adata: "AnnData", key: str) -> None:
         from .. import get
 

@@ -30,8 +30,8 @@ def edge_table(edges: pd.DataFrame | AnnData, *, key: str, group: str | None, mi
         or not np.isfinite(edges["weight"].to_numpy(float, na_value=np.nan)).all()
     ):
         raise ValueError("Every edge's weight must be a finite number.")
-    if not mixed and "group" in edges and len(groups := edges["group"].unique()) > 1:
-        raise ValueError(f"These edges are the networks of {examples(groups)}. Choose one with `group`.")
+    if not mixed and "group" in edges and len(present := edges["group"].unique()) > 1:
+        raise ValueError(f"These edges are the networks of {examples(present)}. Choose one with `group`.")
     edges = edges.copy(deep=False)
     for role in ("source", "target"):
         edges[role] = as_text(edges[role])

@@ -115,15 +115,12 @@ def _read_pairs(table: Table, *, weighted: bool) -> pd.DataFrame:
     for role in ("source", "target"):
         if (empty := frame[role] == "").any():
             raise table.error(frame.index[empty][0], f"an edge needs two gene names, and the {role} is missing")
-    if (
-        after
-        and (again := (frame["source"] == labels[next(iter(names))]) & (frame["target"] == labels[[*names][1]])).any()
-    ):
-        frame = frame[~again]  # files were joined with their headers
+    # Files that were joined repeat their header.
+    frame = frame[~np.all([frame[name] == labels[i] for i, name in names.items()], axis=0)]
     for name in frame.select_dtypes("category"):
         frame[name] = frame[name].cat.remove_unused_categories()
     targets = frame["target"].cat.categories
-    if len(targets) and all(re.fullmatch(r"-?\d+[.,]\d+(e-?\d+)?", name) for name in targets):
+    if "weight" not in frame and len(targets) and all(re.fullmatch(r"-?\d+[.,]\d+(e-?\d+)?", name) for name in targets):
         raise ValueError(f"{table.path} is not a list of edges: its targets would be {examples(targets, 3)}.")
     warn_of_dates(frame["source"].cat.categories.union(targets), table.path)
     return frame
@@ -141,7 +138,9 @@ def _is_header(first: list[str], body: list[list[str]]) -> bool:
     """Whether the first row labels the columns: by its words, or by text above a column of numbers or signs."""
     if not first[0]:
         return all(not is_number(label) for label in first)
-    genes = {gene for cells in body if cells != first for gene in cells[:2]}
+    if {"source", "target", "weight"} <= set(map(_role, first)):
+        return True
+    genes = {gene for cells in body if cells != first for gene in cells[:2]} - {"TF"}  # also transferrin's symbol
     if genes & set(first[:2]) or any(is_number(label) or label in ("+", "-") for label in first[2:3]):
         return False
     if {"source", "target"} <= set(map(_role, first)):

@@ -9,7 +9,7 @@ from .._core.reporting import examples
 from ._files import COMPRESSED, FilePath, extension
 
 SIF_SIGNS = {"activates": 1, "represses": -1, "regulates": 0}
-_BREAKS_LINES = r"[\x00-\x08\n-\x1f]|^\s|\s$|^# "
+_BREAKS_LINES = r"[\x00-\x08\n-\x1f]|^\s|\s$|^#( |$)"
 _NEEDS_QUOTES = _BREAKS_LINES + r'|\t|^"|[;,] *"'
 _FORMULA = re.compile(r"^\s*[-=+@].|[,;\t]\s*=.")
 

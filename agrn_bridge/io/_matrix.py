@@ -30,7 +30,8 @@ def read_matrix(table: Table, labels: list[str], text_columns: list[int]) -> Mat
     NumPy parses it, since pandas pays for every column, and these tables have tens of thousands.
     """
     reader = _Reader(table, labels, text_columns)
-    dense, blocks = bytearray(), []  # a bytearray grows in place, where joining blocks would hold the matrix twice
+    blocks: list[sparse.csr_matrix] = []
+    dense = bytearray()  # a bytearray grows in place, where joining blocks would hold the matrix twice
     for block in reader.blocks():
         large = len(block) == reader.block_rows
         if blocks or (not dense and large and np.count_nonzero(block) < _SPARSE_BELOW * block.size):

@@ -59,7 +59,8 @@ def _grid(graph: nx.Graph, cell: tuple[float, float]) -> dict[str, np.ndarray]:
     placed = [_place_part(graph, part, np.array(cell)) for part in parts]
     sizes = np.array([points.max(axis=0) for points in placed]) + np.multiply(cell, 1.2)
     width = max(sizes[:, 0].max(), 1.3 * math.sqrt(sizes.prod(axis=1).sum()))
-    positions, x, y, shelf = {}, 0.0, 0.0, 0.0
+    positions: dict[str, np.ndarray] = {}
+    x = y = shelf = 0.0
     for index in np.argsort(-sizes[:, 1], kind="stable"):
         if x + sizes[index, 0] > width:
             x, y, shelf = 0.0, y + shelf, 0.0

@@ -24,7 +24,7 @@ from ._style import BLUE, GREY, VERMILION, finish, literal, panels
 MAX_EDGES = 2000
 _FONT, _MAX_INCHES = 9, 30
 _REGULATOR, _TARGET = "#FBE3A6", "#F4F4F4"
-Styles = dict[Any, tuple[str, str, str]]  # each kind of edge has a label, a colour and a line
+Styles = dict[Any, tuple[str, str, Any]]  # each kind of edge has a label, a colour and a line
 _SIGNS: Styles = {1: ("activates", BLUE, "-"), -1: ("represses", VERMILION, "-"), 0: ("regulates", GREY, "-")}
 _TRUTHS: Styles = {"true": ("true", BLUE, "-"), "false": ("false", VERMILION, "--"), "unknown": ("unknown", GREY, ":")}
 
@@ -139,9 +139,10 @@ def _draw(edges: pd.DataFrame, directed: bool, gold: Any, centre: str | None, ax
     labels = place(graph, widths, 1.5 * _FONT, centre)
     axes, scale = _canvas(labels, ax)
     for gene, label in labels.items():
+        x, y = label.centre
         face = _REGULATOR if gene in regulators else _TARGET
         box = {"boxstyle": "round,pad=0.2", "facecolor": face, "edgecolor": GREY, "linewidth": 0.5 + (gene == centre)}
-        text = axes.text(*label.centre, literal(gene), size=_FONT * scale, ha="center", va="center", bbox=box)
+        text = axes.text(x, y, literal(gene), size=_FONT * scale, ha="center", va="center", bbox=box)
         text.set(zorder=3, in_layout=False, rotation=label.degrees, weight="bold" if gene in regulators else "normal")
     strongest = edges["weight"].abs().max() or 1
     for edge in edges[["source", "target", "weight", "sign", "kind"]].iloc[::-1].itertuples():

@@ -1,7 +1,7 @@
 """Several results side by side: their curves, scores and common edges."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,8 @@ from ..io._edge_table import best_edges
 from ..io._files import FilePath
 from ._style import BLUE, GREY, PALETTE, finish, literal, panels
 
-Result = AnnData | pd.DataFrame | FilePath
-Results = Result | Mapping[str, Result]
+Result: TypeAlias = AnnData | pd.DataFrame | FilePath
+Results: TypeAlias = Result | Mapping[str, Result]
 _LINES = ("-", "--", "-.", ":")
 
 
@@ -80,7 +80,7 @@ def curves(
         handles, labels = [], []
         for i, (label, points) in enumerate(lines.items()):
             handles += panel.plot(points[x], points[y], color=PALETTE[i % len(PALETTE)], ls=_LINES[i % len(_LINES)])
-            labels.append(f"{literal(label)}: {area.upper()} {points.attrs[area]:.3f}".replace("_", "\u200b_", 1))
+            labels.append(f"{area.upper()} {points.attrs[area]:.3f}: {literal(label)}")
         for density in {points.attrs["density"] for points in lines.values()}:
             panel.plot([0, 1], [density, density] if name == "pr" else [0, 1], color=GREY, ls=":", lw=1)
         titles = ("Recall", "Precision") if name == "pr" else ("False positive rate", "True positive rate")
