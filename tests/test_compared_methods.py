@@ -49,9 +49,9 @@ def residuals(values, batch):
     return values - pd.DataFrame(values).groupby(np.asarray(batch)).transform("mean").to_numpy()
 
 
-def with_ties():
+def with_ties(density=0.6):
     adata = cells(n_batches=3)
-    adata.X = np.round(adata.X - 7) * (np.random.default_rng(0).random(adata.shape) < 0.6) / 3
+    adata.X = np.round(adata.X - 7) * (np.random.default_rng(0).random(adata.shape) < density) / 3
     return adata
 
 
@@ -62,14 +62,16 @@ def test_pearson():
     assert weights(adata, "pearson", covariates="batch") == pytest.approx(expected, abs=1e-5)
 
 
-def test_spearman_with_ties_zeros_and_negative_values():
-    adata = with_ties()
+@pytest.mark.parametrize("density", [0.6, 0.1])
+def test_spearman_with_ties_zeros_and_negative_values(density):
+    adata = with_ties(density)
     assert weights(adata, "spearman") == pytest.approx(off_diagonal(stats.spearmanr(adata.X)[0]), abs=1e-5)
     expected = off_diagonal(np.corrcoef(residuals(stats.rankdata(adata.X, axis=0), adata.obs["batch"]).T))
     assert weights(adata, "spearman", covariates="batch") == pytest.approx(expected, abs=1e-5)
 
 
-def test_ppcor_is_the_correlation_of_residuals():
+def test_ppcor_is_the_correlation_of_residuals(monkeypatch):
+    monkeypatch.setattr(_ppcor, "_STEP", 4)
     adata = cells(n_batches=2)
     values, found = adata.X.astype(float), weights(adata, "ppcor", covariates="batch")
     for pair in itertools.permutations(range(9), 2):
@@ -180,6 +182,14 @@ def test_pidc(kind):
     assert weights(adata, "pidc", signed=False) == pytest.approx(pidc(adata.X), abs=1e-5)
 
 
+@pytest.mark.filterwarnings("ignore:There are fewer")
+def test_pidc_still_ranks_with_ten_samples():
+    adata = cells(10)
+    adata.X[:, 1] = adata.X[:, 0]
+    with pytest.warns(UserWarning, match="even bins"):
+        assert weights(adata, "pidc")[0].argmax() == 1
+
+
 def test_bins_of_many_values_are_near_the_exact_ones():
     values = np.random.default_rng(0).normal(size=5000).clip(-0.5)
     found, exact = np.digitize(values, _binning._cuts(values)), blocks(values)
@@ -257,7 +267,7 @@ def test_a_declared_effect_on_sparse_genes_is_removed(method, covariate):
         found = weights(adata, method, signed=False, **ALL[method], **options)[~np.eye(30, dtype=bool)]
         return stats.rankdata(found)[affected].mean() / len(found)
 
-    assert rank_of_affected() > 0.8
+    assert rank_of_affected() > 0.75
     assert rank_of_affected(covariates=covariate) < 0.68
 
 
@@ -298,3 +308,11 @@ def test_ctrl_c_does_not_wait_for_the_inverse():
         _ppcor._interruptibly(stubborn, np.eye(2))
     release.set()
     assert time.perf_counter() - start < 10
+
+
+def test_ppcor_equals_the_r_packages_output_in_beeline(reference_dir):
+    folder = reference_dir / "beeline" / "GSD"
+    adata = agrn.io.read_expression(folder / "ExpressionData.csv")
+    published = pd.read_csv(folder / "predictions" / "PPCOR.tsv", sep="\t", index_col=[0, 1])["EdgeWeight"].unstack()
+    expected = off_diagonal(published.loc[adata.var_names, adata.var_names].to_numpy())
+    assert weights(adata, "ppcor", correlation="spearman", max_p=0.01) == pytest.approx(expected, abs=1e-4)

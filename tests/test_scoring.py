@@ -219,7 +219,7 @@ def test_a_cut_is_reported_only_if_it_changes_the_score(inferred, monkeypatch):
 
 def test_billions_of_pairs_are_never_listed():
     names = np.arange(100_000).astype(str)
-    edges = pd.DataFrame({"source": names, "target": np.roll(names, 1)})
+    edges = pd.DataFrame({"source": names, "target": np.roll(names, 1), "weight": 1.0})
     for protocol in agrn.scoring.PROTOCOLS:
         result = evaluate(edges, edges, protocol=protocol)
         assert result.n_pairs == 100_000 * 99_999

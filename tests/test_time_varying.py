@@ -26,7 +26,7 @@ def test_equals_scipy(courses, storage):
     courses.X = storage(values)
     agrn.pp.time_varying_genes(courses, time_key="time", alpha=0.01)
     expected = f_oneway(values, courses.obs["time"])
-    assert courses.var["anova_p"].to_numpy() == pytest.approx(expected, rel=1e-4, abs=0, nan_ok=True)
+    assert courses.var["anova_p"].to_numpy() == pytest.approx(expected, rel=1e-9, abs=0, nan_ok=True)
     assert np.array_equal(courses.var["time_varying"], expected < 0.01)
 
 

@@ -11,10 +11,10 @@ _ZERO = 1 << 31
 
 def rank_columns(data: np.ndarray, starts: np.ndarray, n_rows: int, ranks: np.ndarray) -> None:
     """Write each stored float32's mean rank in its column, less the mean rank of the column's zeros."""
+    keys = _keys(data.view(np.uint32))
     for start, stop in pairwise(starts.tolist()):
-        keys = _keys(data[start:stop].view(np.uint32))
-        keys.sort()  # NumPy sorts integers with SIMD, several times faster than any argsort
-        _mean_ranks(keys, n_rows, ranks[start:stop])
+        keys[start:stop].sort()  # NumPy sorts integers with SIMD, several times faster than any argsort
+    _all_mean_ranks(keys, starts, n_rows, ranks)
 
 
 @kernel()
@@ -27,6 +27,12 @@ def _keys(bits: np.ndarray) -> np.ndarray:
             i
         )
     return keys
+
+
+@kernel()
+def _all_mean_ranks(keys: np.ndarray, starts: np.ndarray, n_rows: int, ranks: np.ndarray) -> None:
+    for column in range(len(starts) - 1):
+        _mean_ranks(keys[starts[column] : starts[column + 1]], n_rows, ranks)
 
 
 @kernel()

@@ -30,9 +30,9 @@ def raw_counts(
         activity += rng.normal(0, _DEPTH_SPREAD, activity.shape[1]).astype(np.float32)
         return np.exp(activity, out=activity)
 
-    stream = map(rates, chunks)
+    stream = (rates(chunk) for chunk in chunks)
     first = next(stream)
-    trial = first.ravel()[rng.integers(first.size, size=_CALIBRATION_VALUES)].astype(float)
+    trial = np.array(rng.choice(first.ravel(), _CALIBRATION_VALUES), float)
     scale = np.float32(np.exp(brentq(lambda log: -np.expm1(-np.exp(log) * trial).mean() - density, -60, 60)))
     return sparse.vstack([_poisson(chunk * scale, rng) for chunk in chain([first], stream)], format="csr")
 

@@ -1,10 +1,13 @@
 """Expression as bin numbers, for methods that count."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
 from .._core.covariates import Covariates
 from .._core.problem import Problem
+from .._core.reporting import warn
 from .._core.workers import Workers, stop_if_cancelled
 from .._kernels.information import bayesian_blocks
 
@@ -15,6 +18,14 @@ _LEVELS_OF_A_NUMBER = 20
 
 def binned(problem: Problem, workers: Workers) -> np.ndarray:
     """Genes x samples, by Bayesian blocks. No bin is empty, and none depends on the covariates."""
+    bins = _binned_at(_cuts, problem, workers)
+    if np.count_nonzero(bins.any(axis=1)) >= 3:
+        return bins
+    warn("There are too few samples for Bayesian blocks, which leave nearly every gene in one bin. Using even bins.")
+    return _binned_at(_even_cuts, problem, workers)
+
+
+def _binned_at(cuts: Callable[[np.ndarray], np.ndarray], problem: Problem, workers: Workers) -> np.ndarray:
     expression = problem.expression
     strata = _strata(expression.covariates)
 
@@ -22,7 +33,7 @@ def binned(problem: Problem, workers: Workers) -> np.ndarray:
         result = np.empty((len(genes), expression.n_samples), np.uint16)
         for bins, values, name in zip(result, expression.raw(genes), problem.genes[genes], strict=True):
             stop_if_cancelled()
-            bins[:] = np.searchsorted(_cuts(values), values, side="right")
+            bins[:] = np.unique_inverse(np.searchsorted(cuts(values), values, side="right")).inverse_indices
             if expression.covariates.declared:
                 rng = np.random.default_rng(problem.seed_for(name))
                 bins[_adjusted_order(values, strata, expression.covariates, rng)] = np.sort(bins)
@@ -31,6 +42,10 @@ def binned(problem: Problem, workers: Workers) -> np.ndarray:
     return np.vstack(
         workers.map(bin_genes, np.array_split(np.arange(expression.n_genes), -(-expression.n_genes // 32)))
     )
+
+
+def _even_cuts(values: np.ndarray) -> np.ndarray:
+    return np.histogram_bin_edges(values.astype(np.float64), min(10, round(len(values) ** 0.5)))[1:-1]
 
 
 def _cuts(values: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ import numpy as np
 from .._core import checks
 from .._core.problem import Block, Problem
 from .._core.reporting import warn
-from .._core.workers import Workers
+from .._core.workers import Workers, stop_if_cancelled
 from ._association import Association
 from ._spearman import ranked
 
@@ -112,15 +112,19 @@ def _degrees_of_freedom(problem: Problem) -> int:
 
 
 def _gram(values: np.ndarray, workers: Workers) -> np.ndarray:
-    """`values @ values.T` in double precision, in short steps."""
-
-    def part(start: int) -> np.ndarray:
-        piece = values[:, start : start + _STEP].astype(np.float64)
-        return piece @ piece.T
-
+    """`values @ values.T` in double precision. Each task fills a band of rows up to the diagonal, and its mirror."""
     total = np.zeros((len(values), len(values)))
-    for product in workers.stream(part, range(0, values.shape[1], _STEP)):
-        total += product
+
+    def fill(first: int) -> None:
+        band = slice(first, first + _STEP)
+        for start in range(0, values.shape[1], _STEP):
+            stop_if_cancelled()
+            piece = values[: band.stop, start : start + _STEP].astype(np.float64)
+            total[band, band] += piece[band] @ piece[band].T
+            total[band, :first] += piece[band] @ piece[:first].T
+        total[:first, band] = total[band, :first].T
+
+    workers.map(fill, range(0, len(values), _STEP))
     return total
 
 

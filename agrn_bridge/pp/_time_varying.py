@@ -79,7 +79,7 @@ def screen(
     if n_groups < len(np.unique(time[groups >= 0])):
         note(f"Most times have no replicates, so they were cut into {n_groups} bins for the ANOVA.")
 
-    values, _ = source.read(genes, normalize)
+    values, _ = source.read(genes, normalize, np.float64)
     step = max(1, _VALUES_PER_PIECE * len(genes) // max(values.nnz, 1))
     ratio = np.full(len(source.names), np.nan)
     for start in range(0, len(genes), step):
@@ -105,7 +105,7 @@ def _variance_ratio(values: sparse.csc_array, groups: np.ndarray) -> np.ndarray:
     """Each column's F statistic, from its non-zero values alone."""
     timed = np.flatnonzero(groups >= 0)
     members = sparse.csr_array((np.ones(len(timed)), (timed, groups[timed])), (len(groups), groups.max() + 1))
-    values, sizes = values.astype(np.float64).T, np.bincount(groups[timed])
+    values, sizes = values.T, np.bincount(groups[timed])
     sums, squares = (values @ members).toarray(), values.power(2) @ (groups >= 0)
     means = sums / sizes
     between = (means - sums.sum(axis=1, keepdims=True) / len(timed)) ** 2 @ sizes

@@ -90,7 +90,7 @@ def load_prediction(data: AnnData | Table, key: str, group: Any) -> Prediction:
     table = _one_group(_in_order(data, "the edges", "read_edges"), group)
     pairs = Pairs.of(table, "the edges")
     if table.shape[1] == 2:
-        return Prediction(pairs, np.arange(len(table), 0, -1, dtype=float))
+        return Prediction(pairs, np.ones(len(table)))
     column = table["weight"] if "weight" in table.columns else table.iloc[:, 2]
     weight = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
     if not np.isfinite(weight).all():
