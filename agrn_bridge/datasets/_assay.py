@@ -27,7 +27,7 @@ def raw_counts(
 
     def rates(activity: np.ndarray) -> np.ndarray:
         activity += abundance
-        activity += rng.normal(0, _DEPTH_SPREAD, activity.shape[1]).astype(np.float32)
+        activity += rng.normal(0, _DEPTH_SPREAD, (1, activity.shape[1])).astype(np.float32)
         return np.exp(activity, out=activity)
 
     stream = (rates(chunk) for chunk in chunks)
