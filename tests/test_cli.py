@@ -32,7 +32,7 @@ def adata(tmp_path, monkeypatch):
     run(f"simulate -o data.h5ad {design}")
     run(f"simulate -o data.tsv --gold gold.tsv --regulators tfs.txt --annotations obs.csv {design}")
     data = anndata.read_h5ad("data.h5ad")
-    data.X = pd.read_csv("data.tsv", sep="\t", index_col=0, float_precision="round_trip").to_numpy()
+    data.X = pd.read_csv("data.tsv", sep="\t", index_col=0, dtype=str).to_numpy(float)
     return data
 
 

@@ -5,7 +5,7 @@ import h5py
 import numpy as np
 import pandas as pd
 import pytest
-from anndata import AnnData
+from anndata import AnnData, settings
 from scipy import sparse
 from scipy.io import mmwrite
 
@@ -186,7 +186,7 @@ def test_dates_are_reported_and_never_guessed(read, tmp_path):
 
 
 def test_h5ad_and_zarr(tmp_path):
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), settings.override(allow_write_nullable_strings=True):
         AnnData(FRAME).write_h5ad(tmp_path / "a.h5ad")
         AnnData(FRAME).write_zarr(tmp_path / "a.zarr")
     assert_clean(io.read_expression(tmp_path / "a.h5ad"))

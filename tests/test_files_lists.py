@@ -133,6 +133,7 @@ def test_damaged_edges(file, text, message):
 
 
 def test_gold_standards(file):
+    assert io.read_gold(file("007,1e5\n7,2310009E13\n")).values.tolist() == [["007", "1e5"], ["7", "2310009E13"]]
     assert io.read_gold(file("Gene1,Gene2,Type\nA,B,+\nA,C,-\n")).values.tolist() == [[*"AB+"], [*"AC-"]]
     assert io.read_gold(file("A;B;1,0\nA;C;0,0\n"))["label"].tolist() == ["1.0", "0.0"]
     assert io.read_gold(file("Regulator\tTarget gene\nA\tB\n")).values.tolist() == [["A", "B"]]

@@ -85,7 +85,10 @@ def deliver(output: str, write: Callable[[Path], object]) -> None:
 
 def write_h5ad(adata: "AnnData", path: Path) -> None:
     """Write `adata` whole or not at all."""
-    with replacing(path) as scratch:
+    import anndata
+
+    # With pandas 3 all text is nullable, which anndata before 0.13 writes only on request.
+    with replacing(path) as scratch, anndata.settings.override(allow_write_nullable_strings=True):
         adata.write_h5ad(scratch, convert_strings_to_categoricals=False)
 
 

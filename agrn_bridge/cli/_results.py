@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..io._files import existing
-from ._command import CONFIDENCE, FILTERS, GROUP, KEY, PROTOCOL, WORK, Command, take
+from ._command import CONFIDENCE, FILTERS, GROUP, KEY, PROTOCOL, WORK, Command, options, take
 from ._infer import SCHEDULER, on_cluster
 from ._output import EDGE_OUTPUTS, FORMULAS, STDOUT, TABLE_OUTPUT, EdgeOutputs, TableOutput, check_outputs, is_h5ad
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from anndata import AnnData
 
 RESULT = click.argument("result")
+_SELECTION = options(FILTERS, CONFIDENCE, KEY, GROUP)
 
 
 def holds_result(path: str) -> bool:
@@ -85,10 +86,7 @@ def _stored_names(adata: "AnnData", key: str) -> tuple[list[str], list[str]]:
 @RESULT
 @click.option("--n-permutations", type=int, help="Runs on permuted data.")
 @EDGE_OUTPUTS
-@FILTERS
-@CONFIDENCE
-@KEY
-@GROUP
+@_SELECTION
 @SCHEDULER
 @WORK
 def significance(result: str, **arguments: Any) -> None:
@@ -104,10 +102,7 @@ def significance(result: str, **arguments: Any) -> None:
 @click.option("--n-resamples", type=int, help="Runs on resampled data.")
 @click.option("--within-top", type=int, help="An edge recurs if it is among this many best of a resample.")
 @EDGE_OUTPUTS
-@FILTERS
-@CONFIDENCE
-@KEY
-@GROUP
+@_SELECTION
 @SCHEDULER
 @WORK
 def stability(result: str, **arguments: Any) -> None:
@@ -171,10 +166,7 @@ def explain(result: str, **arguments: Any) -> None:
 @click.command(cls=Command)
 @RESULT
 @TABLE_OUTPUT
-@FILTERS
-@CONFIDENCE
-@KEY
-@GROUP
+@_SELECTION
 def regulators(result: str, **arguments: Any) -> None:
     """Rank regulators by influence.
 
@@ -192,10 +184,7 @@ def regulators(result: str, **arguments: Any) -> None:
 @click.option("--min-targets", type=int, help="Leave out regulators with fewer targets.")
 @click.option("-o", "--output", metavar="FILE", help="A .gmt file.  [default: standard output]")
 @FORMULAS
-@FILTERS
-@CONFIDENCE
-@KEY
-@GROUP
+@_SELECTION
 def regulons(result: str, output: str = STDOUT, sign: str | None = None, **arguments: Any) -> None:
     """Write each regulator's targets as gene sets (GMT).
 
@@ -217,10 +206,7 @@ def regulons(result: str, output: str = STDOUT, sign: str | None = None, **argum
 @click.command(cls=Command)
 @RESULT
 @EDGE_OUTPUTS
-@FILTERS
-@CONFIDENCE
-@KEY
-@GROUP
+@_SELECTION
 def export(result: str, key: str = "agrn", **arguments: Any) -> None:
     """Write edges for another tool.
 

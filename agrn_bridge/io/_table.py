@@ -116,12 +116,11 @@ class Table:
                 handle,
                 sep=r"\s+" if self.separator == " " else self.separator,
                 names=columns,
-                dtype={column: "category" for column in columns if column not in numeric},
+                dtype={column: object for column in columns if column not in numeric},
                 keep_default_na=False,
                 na_values={column: [""] for column in numeric},
                 skip_blank_lines=False,
                 skipinitialspace=True,
-                float_precision="round_trip",
                 low_memory=False,
             )
         if not isinstance(frame.index, pd.RangeIndex):
@@ -181,10 +180,10 @@ def _split(text: str, separator: str) -> list[str]:
 
 def _stripped(column: pd.Series) -> pd.Series:
     """A column as categorical text without outer spaces."""
-    values = column.astype("category").cat
+    found, texts = pd.factorize(column.to_numpy())
     # The last name stands for missing values, whose code is -1.
-    codes, names = pd.factorize(pd.Index([*(str(name).strip() for name in values.categories), ""]))
-    return pd.Series(pd.Categorical.from_codes(codes[values.codes], names), column.index)
+    codes, names = pd.factorize(pd.Index([*(str(name).strip() for name in texts), ""]))
+    return pd.Series(pd.Categorical.from_codes(codes[found], names), column.index)
 
 
 def _separator(lines: list[str]) -> str:
@@ -227,7 +226,7 @@ def _sheet_as_text(path: Path, sheet: str | None) -> str:
     with reading(path), pd.ExcelFile(path, engine="openpyxl") as book:
         sheet = _main_sheet(book) if sheet is None else sheet
         checks.choice("sheet", sheet, book.sheet_names)
-        cells = book.parse(sheet, header=None, dtype=str, na_filter=False).fillna("")
+        cells = pd.read_excel(book, sheet, header=None, dtype=str, na_filter=False).fillna("")
     cells = cells.loc[:, (cells != "").any()].replace(r"[\r\n]+", " ", regex=True)
     return cells.to_csv(sep="\t", header=False, index=False, lineterminator="\n")
 
@@ -236,7 +235,9 @@ def _main_sheet(book: pd.ExcelFile) -> str:
     """The one sheet that holds far more than the others, such as notes or a cover."""
     if len(book.sheet_names) == 1:
         return book.sheet_names[0]
-    sizes = pd.Series({x: book.parse(x, header=None, nrows=_HEAD_LINES).count().sum() for x in book.sheet_names})
+    sizes = pd.Series(
+        {x: pd.read_excel(book, x, header=None, nrows=_HEAD_LINES).count().sum() for x in book.sheet_names}
+    )
     if len(rivals := sizes.index[3 * sizes > sizes.max()]) > 1:
         raise ValueError(f"it has tables in the sheets {examples(rivals)}. Choose one with `sheet`, or save it alone.")
     note(f"Reading the sheet {sizes.idxmax()!r}, which holds the most.")
