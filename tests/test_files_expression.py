@@ -158,6 +158,12 @@ def test_large_tables_are_read_in_blocks(read, monkeypatch, density):
     np.testing.assert_array_equal(adata.to_df(), values)
 
 
+def test_a_table_too_large_for_memory_is_refused_after_one_block(read, monkeypatch):
+    monkeypatch.setattr("agrn_bridge._core.resources.free_memory", lambda: 2**25)
+    with pytest.raises(ValueError, match=r"needs about 0\.1 GiB .* h5ad"):
+        read(",".join(f"G{i}" for i in range(1000)) + "\n" + ("1," * 999 + "1\n") * 12_000)
+
+
 def test_decimal_commas_that_start_late_are_not_thousands(read):
     whole = "Sox2;B\n" + "1;2\n" * 300
     assert read(whole + "1,250;0,5\n").X[-1].tolist() == [1.25, 0.5]

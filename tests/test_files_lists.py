@@ -1,5 +1,8 @@
 """Regulator lists, annotations, gold standards and edges."""
 
+import os
+import threading
+
 import numpy as np
 import pytest
 
@@ -32,6 +35,13 @@ def file(tmp_path):
 )
 def test_regulator_lists(file, text):
     assert io.read_regulators(file(text)) == ["ID2", "NA", "7157"]
+
+
+def test_a_pipe_is_read_once(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    names = [f"G{i}" for i in range(5000)]
+    threading.Thread(target=pipe.write_text, args=["\n".join(names)], daemon=True).start()
+    assert io.read_regulators(pipe) == names
 
 
 def test_regulators_that_resemble_a_header_are_kept(file):

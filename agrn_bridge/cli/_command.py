@@ -89,7 +89,8 @@ class Command(click.Command):
         reporting.logger.setLevel(logging.WARNING if context.meta.get("quiet") else level)
         try:
             with warnings.catch_warnings():
-                warnings.simplefilter("ignore", FutureWarning)  # meant for programmers
+                for meant_for_programmers in (FutureWarning, DeprecationWarning, PendingDeprecationWarning):
+                    warnings.simplefilter("ignore", meant_for_programmers)
                 warnings.showwarning = show
                 yield
         finally:

@@ -47,10 +47,14 @@ class Table:
         self.path = existing(path)
         if extension(path) in (".xls", ".ods", ".numbers"):
             raise ValueError(f"Cannot read {self.path}: save it as xlsx or CSV.")
-        self._sheet = _sheet_as_text(self.path, sheet) if extension(path) in _SPREADSHEETS else None
+        self._is_sheet = extension(path) in _SPREADSHEETS
+        self._text = _sheet_as_text(self.path, sheet) if self._is_sheet else None
+        if self.path.is_fifo():  # a pipe can be read only once
+            with reading(self.path):
+                self._text = self.path.read_text(encoding="utf-8-sig")
         self._decimal = decimal
         lines = self._first_lines()
-        self.separator = "\t" if self._sheet else _separator([text for _, text in lines])
+        self.separator = "\t" if self._is_sheet else _separator([text for _, text in lines])
         rows = [Row(number, self.split(text)) for number, text in lines]
         rows = [row for row in rows if any(row.cells)]
         if not rows:
@@ -62,8 +66,8 @@ class Table:
 
     @contextmanager
     def _open(self) -> Iterator[IO[str]]:
-        if self._sheet is not None:
-            yield io.StringIO(self._sheet)
+        if self._text is not None:
+            yield io.StringIO(self._text)
         else:
             with get_handle(self.path, "r", encoding="utf-8-sig", compression="infer") as opened:
                 yield opened.handle
@@ -143,7 +147,7 @@ class Table:
 
     def decimal(self, texts: Collection[str]) -> str:
         """The decimal mark that `texts` use."""
-        if mark := self._decimal or decimal_mark(texts, "," if self._sheet else self.separator):
+        if mark := self._decimal or decimal_mark(texts, "," if self._is_sheet else self.separator):
             return mark
         example = next(text for text in texts if is_number(text) and re.search("[.,]", text))
         raise ValueError(
