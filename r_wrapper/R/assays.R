@@ -13,7 +13,7 @@
         .stop("The object has no assay.")
     }
     chosen <- if (is.null(assay.type)) {
-        if (length(known) == 1) known else intersect(c("logcounts", "X"), known)[1]
+        intersect(c("logcounts", "X", if (length(known) == 1) known), known)[1]
     } else if (is.numeric(assay.type)) {
         known[match(assay.type, seq_along(known))]
     } else {

@@ -123,7 +123,7 @@
 .asMask <- function(chosen, count, argument) {
     if (is.numeric(chosen)) {
         if (!all(chosen %in% seq_len(count))) {
-            .stop("Positions in `", argument, "` must be from 1 to ", count, ".")
+            .stop("Positions in `", argument, "` go from 1 to ", count, ".")
         }
         chosen <- seq_len(count) %in% chosen
     }

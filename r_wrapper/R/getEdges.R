@@ -55,7 +55,8 @@ setMethod("getEdges", "ANY", function(
 
 # A factor used as an index would pick rows by its codes, and so wrong genes.
 .withNames <- function(table) {
-    for (column in intersect(c("source", "target", "regulator"), names(table))) {
+    genes <- c("source", "target", "regulator")
+    for (column in intersect(genes, names(table))) {
         table[[column]] <- as.character(table[[column]])
     }
     .asDataFrame(table)

@@ -20,8 +20,10 @@
 #' @export
 getRegulons <- function(x, key = "agrn", group = NULL, sign = NULL,
                         min_targets = 1, ...) {
-    arguments <- list(group = group, sign = sign, min_targets = min_targets, ...)
-    lapply(.get("regulons", x, key, arguments), as.vector)
+    regulons <- .get("regulons", x, key, list(
+        group = group, sign = sign, min_targets = min_targets, ...
+    ))
+    lapply(regulons, as.vector)
 }
 
 #' @rdname getRegulons

@@ -25,7 +25,7 @@ getWeightMatrix <- function(x, key = "agrn", group = NULL, signed = FALSE) {
         "_r.views.weight_matrix", list(.withNetwork(x, key)),
         list(key = key, group = group, signed = signed)
     )
-    structure(weights$values, dimnames = lapply(unname(weights$names), as.vector))
+    structure(weights$values, dimnames = lapply(weights$names, as.vector))
 }
 
 #' @rdname getWeightMatrix
@@ -44,7 +44,8 @@ getGraph <- function(x, key = "agrn", group = NULL, ...) {
     if (!requireNamespace("igraph", quietly = TRUE)) {
         .stop("`getGraph()` needs igraph: install.packages(\"igraph\").")
     }
-    igraph::graph_from_data_frame(as.data.frame(.oneNetwork(x, key, group, ...)))
+    edges <- .oneNetwork(x, key, group, ...)
+    igraph::graph_from_data_frame(as.data.frame(edges))
 }
 
 .oneNetwork <- function(x, key, group, ...) {

@@ -27,6 +27,12 @@ installAgrn <- function(source, python = NULL, envname = "r-agrn_bridge") {
         reticulate::virtualenv_create(envname, python, packages = FALSE)
     }
     installed <- reticulate::virtualenv_python(envname)
+    # R puts the system's libraries first. With the system's libpython in place
+    # of its own, a Python from pyenv has no HTTPS.
+    libraries <- Sys.getenv("LD_LIBRARY_PATH")
+    on.exit(Sys.setenv(LD_LIBRARY_PATH = libraries))
+    own <- file.path(dirname(dirname(normalizePath(installed))), "lib")
+    Sys.setenv(LD_LIBRARY_PATH = sub(":$", "", paste0(own, ":", libraries)))
     if (system2(installed, c("-m pip install", shQuote(requirement))) != 0) {
         .stop("pip could not install ", requirement, ". Its output says why.")
     }
@@ -56,8 +62,8 @@ installAgrn <- function(source, python = NULL, envname = "r-agrn_bridge") {
 }
 
 .basePython <- function(python) {
-    asked <- if (is.null(python)) c("python3", "python") else path.expand(python)
-    found <- Filter(nzchar, Sys.which(asked))
+    asked <- if (is.null(python)) c("python3", "python") else python
+    found <- Filter(nzchar, Sys.which(path.expand(asked)))
     test <- shQuote("import sys; sys.exit(sys.version_info < (3, 11))")
     if (!length(found) || system2(found[1], c("-c", test)) != 0) {
         .stop(

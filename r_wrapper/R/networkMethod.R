@@ -6,9 +6,8 @@
 #' @param name A method's name.
 #' @param ... Its options.
 #'
-#' @return `networkMethods()` gives, for each method, a list of its options'
-#'   defaults. `networkMethod()` gives a value for the `method` argument of
-#'   [inferNetwork()].
+#' @return `networkMethods()` gives a list of default options for each method.
+#'   `networkMethod()` gives a value for the `method` of [inferNetwork()].
 #' @examples
 #' names(networkMethods())
 #' networkMethods()$genie3

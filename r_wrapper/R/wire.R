@@ -3,7 +3,7 @@
 # A value is list(type, data, attribute names, attribute values).
 # The Python half is agrn_bridge/_r/wire.py.
 
-.blockLength <- function() getOption("agrnBridge.block", 2^20)
+.blockLength <- function() getOption("agrnBridge.block", 2^19)
 
 .packed <- function(type, data, attributes = list()) {
     structure(
@@ -33,7 +33,7 @@
         "NULL" = NULL,
         logical = ,
         integer = ,
-        double = if (length(x) > .blockLength()) .stream(x) else .bytes(x),
+        double = if (is.array(x)) .stream(x) else .bytes(x),
         character = list(.bytes(enc2utf8(x)), .bytes(which(is.na(x)))),
         list = lapply(unname(unclass(x)), .pack),
         .stop("Cannot pass a value of class '", class(x)[1], "' to Python.")
@@ -69,8 +69,12 @@
 
 # Appends a vector to a buffer in Python, a block at a time.
 .stream <- function(x, stream = .python()$Stream()) {
-    size <- .blockLength()
+    size <- max(.blockLength(), ceiling(length(x) / 64))
     for (start in seq(1, by = size, length.out = ceiling(length(x) / size))) {
+        # Left to itself, R lets spent blocks pile up to more than the vector.
+        if (start > 1) {
+            gc(full = FALSE)
+        }
         stream$add(.bytes(.subset(x, start:min(start + size - 1, length(x)))))
     }
     stream

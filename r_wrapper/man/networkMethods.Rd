@@ -15,9 +15,8 @@ networkMethod(name, ...)
 \item{...}{Its options.}
 }
 \value{
-\code{networkMethods()} gives, for each method, a list of its options'
-defaults. \code{networkMethod()} gives a value for the \code{method} argument of
-\code{\link[=inferNetwork]{inferNetwork()}}.
+\code{networkMethods()} gives a list of default options for each method.
+\code{networkMethod()} gives a value for the \code{method} of \code{\link[=inferNetwork]{inferNetwork()}}.
 }
 \description{
 \code{networkMethods()} lists them. \code{networkMethod()} ties options to one method,

@@ -44,7 +44,7 @@ test_that("written edges are read back exactly", {
     expect_identical(readLines(table), readLines(whole))
     expect_named(read.delim(whole), c("TF", "target", "importance"))
     expect_identical(readGold(whole)$source, getEdges(fit)$source)
-    expect_refusal(writeEdges(fit, file.path(tempfile(), "x.tsv")), "Cannot write")
+    expect_refusal(writeEdges(fit, file.path(tempfile(), "x")), "Cannot write")
 })
 
 test_that("a public data set arrives ready to score", {
@@ -100,6 +100,7 @@ test_that("results cross to Python and back through .rds files", {
             metadata(quietly(addSignificance(se, key)))[[key]]$edges
         )
     }
-    expect_no_warning(raw <- getEdges(quietly(addSignificance(back, "raw")), "raw"))
+    back <- quietly(addSignificance(back, "raw"))
+    expect_no_warning(raw <- getEdges(back, "raw"))
     expect_true(any(!raw$target %in% rownames(back)))
 })

@@ -1,7 +1,7 @@
 # Python's edges for a matrix that it reads from text, not through the bridge.
 pythonEdges <- function(values, arguments) {
     input <- withr::local_tempfile()
-    output <- withr::local_tempfile()
+    path <- withr::local_tempfile()
     writeLines(sprintf("%.17g", values), input)
     python(
         sprintf("X = np.loadtxt(r'%s').reshape(%d, -1)", input, ncol(values)),
@@ -13,11 +13,12 @@ pythonEdges <- function(values, arguments) {
         "adata.obs['ko'] = ['g1'] * 6 + [None] * (len(X) - 6)",
         "from agrn_bridge._core.reporting import send_to",
         "with send_to(len):",
-        sprintf("    agrn.tl.infer(adata, regulators=['g1','g3','g5'], %s)", arguments),
-        "edges = agrn.get.edges(adata).astype({'weight': float, 'zscore': float})",
-        sprintf("edges.to_csv(r'%s', index=False, float_format='%%.17g')", output)
+        "    tfs = ['g1', 'g3', 'g5']",
+        sprintf("    agrn.tl.infer(adata, regulators=tfs, %s)", arguments),
+        "edges = agrn.get.edges(adata)",
+        sprintf("edges.to_csv(r'%s', index=False, float_format='%%.17g')", path)
     )
-    edges <- utils::read.csv(output)
+    edges <- utils::read.csv(path)
     edges$group <- if (!is.null(edges$group)) factor(edges$group)
     edges
 }

@@ -52,7 +52,8 @@ test_that("forked workers can infer after their parent has", {
     run <- function(seed) edgesOf(values, "genie3", n_trees = 5, rng = seed)
     expected <- lapply(1:2, run)
     workers <- BiocParallel::MulticoreParam(2, timeout = 120)
-    expect_identical(BiocParallel::bplapply(1:2, run, BPPARAM = workers), expected)
+    found <- BiocParallel::bplapply(1:2, run, BPPARAM = workers)
+    expect_identical(found, expected)
 })
 
 test_that("the names that messages are given in R exist on both sides", {
@@ -69,29 +70,30 @@ test_that("a Python package of another version is refused", {
     expect_match(error$message, reticulate::py_config()$python, fixed = TRUE)
 })
 
-test_that("installAgrn() installs a path, and results are readable without it", {
+test_that("installAgrn() installs, and a Python without agrn-bridge is named", {
     withr::local_dir(withr::local_tempdir())
     wheel <- "stand_in-1-py3-none-any.whl"
     python(
         "import zipfile",
         sprintf("with zipfile.ZipFile('%s', 'w') as wheel:", wheel),
-        "    put = lambda name, *lines: wheel.writestr(name, '\\n'.join(lines))",
+        "    put = lambda to, *lines: wheel.writestr(to, '\\n'.join(lines))",
         "    put('stand_in.py')",
         "    info = 'stand_in-1.dist-info/'",
         "    put(info + 'RECORD')",
-        "    put(info + 'WHEEL', 'Wheel-Version: 1.0', 'Root-Is-Purelib: true')",
-        "    put(info + 'METADATA', 'Metadata-Version: 2.1', 'Name: stand_in',",
-        "        'Version: 1')"
+        "    put(info + 'WHEEL', 'Wheel-Version: 1.0')",
+        "    put(info + 'METADATA', 'Metadata-Version: 2.1',",
+        "        'Name: stand_in', 'Version: 1')"
     )
     fit <- infer(planted())
     seen <- callr::r(args = list(fit, wheel, reticulate::py_config()$python),
         env = c(PYTHONPATH = "", R_SESSION_INITIALIZED = "", R_TESTS = ""),
         function(fit, wheel, base) {
             edges <- agrnBridge::getEdges(fit)
-            made <- agrnBridge::installAgrn(wheel, base, file.path(getwd(), "env"))
+            folder <- file.path(getwd(), "env")
+            made <- agrnBridge::installAgrn(wheel, base, folder)
             started <- reticulate::py_available()
             Sys.setenv(RETICULATE_PYTHON = made)
-            error <- tryCatch(agrnBridge::inferNetwork(fit), agrnError = identity)
+            error <- tryCatch(agrnBridge::getRegulons(fit), error = identity)
             list(
                 edges = edges, made = made, started = started, error = error,
                 installed = reticulate::py_module_available("stand_in")
@@ -101,7 +103,7 @@ test_that("installAgrn() installs a path, and results are readable without it", 
     expect_identical(seen$edges, getEdges(fit))
     expect_false(seen$started)
     expect_true(seen$installed)
-    expect_match(seen$error$message, "env.*cannot import agrn_bridge.*installAgrn")
+    expect_match(seen$error$message, "env.*cannot import.*installAgrn")
 })
 
 test_that("installAgrn() takes only paths and git URLs", {

@@ -65,7 +65,8 @@ test_that("a saved result repeats its run", {
     path <- withr::local_tempfile()
     saveRDS(se, path)
     expect_identical(getEdges(readRDS(path), top = 5), getEdges(se, top = 5))
-    tested <- quietly(addStability(addSignificance(readRDS(path)), n_resamples = 4))
+    tested <- quietly(addSignificance(readRDS(path)))
+    tested <- quietly(addStability(tested, n_resamples = 4))
     expect_identical(metadata(tested)$agrn$params$layer, "logcounts")
     expect_identical(as.data.frame(getEdges(tested))[1:5], edges)
     passed <- getEdges(tested, max_fdr = 0.05, min_stability = 0.5)
@@ -114,7 +115,7 @@ test_that("groups are read and compared", {
         subset(getEdges(fit), group == groups[2])$weight
     )
     expect_refusal(getLinks(fit), groups[1])
-    found <- quietly(compareGroups(fit, groups[1], groups[2], n_permutations = 9))
+    found <- quietly(compareGroups(fit, groups[1], groups[2]))
     expect_named(found, c("edges", "regulators"))
     rewired <- metadata(data)$rewired
     expect_true(paste(found$edges$source, found$edges$target)[1] %in% c(
