@@ -20,6 +20,10 @@ from numpy.typing import DTypeLike
 WIDTH = 16
 _CACHE_LINE = 64
 
+Vector = Any
+"""In annotations: a value of type `Lanes`, which exists only inside kernels."""
+
+_operation: Any = intrinsic  # callers leave out the first argument, which its own annotations do not know
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 
 
@@ -97,10 +101,12 @@ for _name, _symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     """A pointer to `array[index]`, for a call whose arguments start with these two."""
     kind, index_kind = signature.args[:2]
-    if isinstance(index_kind, types.BaseTuple):
-        parts = list(zip(cgutils.unpack_tuple(builder, values[1]), index_kind, strict=True))
-    else:
-        parts = [(values[1], index_kind)]
+    single = isinstance(index_kind, types.Integer)
+    parts = (
+        [(values[1], index_kind)]
+        if single
+        else zip(cgutils.unpack_tuple(builder, values[1]), signature.args[1], strict=True)
+    )
     index = [context.cast(builder, part, part_kind, types.intp) for part, part_kind in parts]
     return cgutils.get_item_pointer(
         context, builder, kind, context.make_array(kind)(context, builder, values[0]), index
@@ -113,13 +119,13 @@ def _to_float(builder: Any, vector: Any) -> Any:
     return builder.uitofp(vector, ir.VectorType(_FLOAT, vector.type.count))
 
 
-@intrinsic(prefer_literal=True)
+@_operation(prefer_literal=True)
 def full(typing: Any, value: Any, width: Any) -> Any:
     """`value` in each of `width` lanes."""
     return Lanes(width.literal_value)(value, width), lambda *call: _as_lanes(*call)[0]
 
 
-@intrinsic(prefer_literal=True)
+@_operation(prefer_literal=True)
 def load(typing: Any, array: Any, index: Any, width: Any) -> Any:
     """`width` neighbours from `array[index]` on. The array holds float32 or uint8."""
 
@@ -131,7 +137,7 @@ def load(typing: Any, array: Any, index: Any, width: Any) -> Any:
     return Lanes(width.literal_value)(array, index, width), build
 
 
-@intrinsic
+@_operation
 def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     """Write `lanes` to a float32 array, from `array[index]` on."""
 
@@ -143,7 +149,7 @@ def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     return types.none(array, index, lanes), build
 
 
-@intrinsic
+@_operation
 def where(typing: Any, condition: Any, a: Any, b: Any) -> Any:
     """As `numpy.where`."""
 
@@ -166,13 +172,13 @@ def _reduction(combine: Callable[..., Any]) -> Callable[..., Any]:
     return build
 
 
-@intrinsic
+@_operation
 def total(typing: Any, lanes: Any) -> Any:
     """The sum of the lanes."""
     return types.float32(lanes), _reduction(_arithmetic("fadd"))
 
 
-@intrinsic
+@_operation
 def largest(typing: Any, lanes: Any) -> Any:
     """The largest lane."""
     return types.float32(lanes), _reduction(lambda builder, a, b: builder.select(_comparison(">")(builder, a, b), a, b))
@@ -183,7 +189,7 @@ def _count_from(builder: Any, start: Any) -> Any:
     return builder.add(_repeat(builder, builder.trunc(start, _INT), WIDTH), steps)
 
 
-@intrinsic
+@_operation
 def count_from(typing: Any, start: Any) -> Any:
     """`start`, `start + 1`, and so on, in `WIDTH` lanes."""
 
@@ -193,7 +199,7 @@ def count_from(typing: Any, start: Any) -> Any:
     return Lanes(WIDTH)(types.int64), build
 
 
-@intrinsic
+@_operation
 def uniforms(typing: Any, key: Any) -> Any:
     """`WIDTH` random numbers in [0, 1): MurmurHash3's mixing step, applied to `key`, `key + 1`, and so on."""
 

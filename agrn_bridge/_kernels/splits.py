@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .jit import kernel
-from .lanes import WIDTH, count_from, full, largest, load, padded, store, uniforms, where, zeros
+from .lanes import WIDTH, Vector, count_from, full, largest, load, padded, store, uniforms, where, zeros
 from .random import below
 
 _NO_SPLIT = -1.0
@@ -68,14 +68,23 @@ def new_search(features: Features, own: int, n_drawn: int, n_cuts: int) -> Searc
 
 
 @kernel(_nrt=False, forceinline=True)
-def _add_if_left(values, cut, moment, weight, left_moment, left_weight):  # type: ignore[no-untyped-def]
+def _add_if_left(
+    values: Vector, cut: Vector, moment: float, weight: float, left_moment: Vector, left_weight: Vector
+) -> tuple[Vector, Vector]:
     left = values <= cut
     return where(left, left_moment + moment, left_moment), where(left, left_weight + weight, left_weight)
 
 
 @kernel(_nrt=False, forceinline=True)
-def _keep_better(cut, left_moment, left_weight, totals, best_gain, best_cut):  # type: ignore[no-untyped-def]
-    """The fall in squared error is this gain times `cover`."""
+def _keep_better(
+    cut: Vector,
+    left_moment: Vector,
+    left_weight: Vector,
+    totals: tuple[float, float],
+    best_gain: Vector,
+    best_cut: Vector,
+) -> tuple[Vector, Vector]:
+    """The better of two cuts, with its gain: the fall in squared error per unit of the node's weight."""
     cover, mean = totals
     excess, balance = left_moment - left_weight * mean, left_weight * (cover - left_weight)
     gain = where(balance > 0, excess * excess / balance, _NO_SPLIT)
@@ -84,13 +93,15 @@ def _keep_better(cut, left_moment, left_weight, totals, best_gain, best_cut):  #
 
 
 @kernel(_nrt=False, forceinline=True)
-def _between(low, high, share):  # type: ignore[no-untyped-def]
+def _between(low: Vector, high: Vector, share: Vector) -> Vector:
     """Even shares give cuts that are closer near the ends, where a row more or less changes the gain most."""
     return low + (high - low) * (share * share * (3 - 2 * share))
 
 
 @kernel(_nrt=False, forceinline=True)
-def _try_cuts(search, n_rows, totals, low, high, key):  # type: ignore[no-untyped-def]
+def _try_cuts(
+    search: Search, n_rows: int, totals: tuple[float, float], low: Vector, high: Vector, key: int
+) -> tuple[Vector, Vector]:
     """The best gain and cut of each regulator in the strip."""
     strip, weighted = search.strip, search.weighted
     zero = full(0, WIDTH)
@@ -167,7 +178,7 @@ def best_split(
             for i in range(used, used + count):
                 j = i + below(state, len(candidates) - i)
                 candidates[i], candidates[j] = candidates[j], candidates[i]
-        key, best = below(state, _KEYS), full(_NO_SPLIT, WIDTH)
+        key, best = int(below(state, _KEYS)), full(_NO_SPLIT, WIDTH)
         for first in range(0, count, WIDTH):
             if search.n_drawn:
                 _collect(features, rows, candidates[used + first : used + min(first + WIDTH, count)], search.drawn)
@@ -188,6 +199,6 @@ def best_split(
             best = where(gain > best, gain, best)
         if largest(best) >= 0:
             place = _any_best(search.gains, count, largest(best), key + _KEYS)
-            return np.int64(candidates[used + place]) if search.n_drawn else place, search.cuts[place]
+            return candidates[used + place] if search.n_drawn else place, search.cuts[place]
         used += count
-    return -1, np.float32(0)
+    return -1, 0.0

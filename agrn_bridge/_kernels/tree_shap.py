@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .jit import kernel
-from .lanes import WIDTH, full, load, padded, store, where, zeros
+from .lanes import WIDTH, Vector, full, load, padded, store, where, zeros
 from .trees import LEAF
 
 _TILE = 256  # the most samples per walk; more would not stay in the cache
@@ -122,7 +122,16 @@ def read_tree(nodes: np.ndarray, explainer: Explainer) -> int:
 
 
 @kernel(_nrt=False, forceinline=True)
-def _pass_up(leaves, up, place, kept, factors, q, following, followed):  # type: ignore[no-untyped-def]
+def _pass_up(
+    leaves: Vector,
+    up: np.ndarray,
+    place: int,
+    kept: np.float32,
+    factors: np.ndarray,
+    q: int,
+    following: Vector,
+    followed: Vector,
+) -> Vector:
     """Add the sum over an edge's `leaves` to its parent's, and return what it adds to the SHAP values."""
     store(up, place, load(up, place, _STEP) * kept + leaves)
     return leaves * (following * factors[_CREDIT, q] - followed * factors[_DEBIT, q])
@@ -164,7 +173,11 @@ def add_shap(nodes: np.ndarray, explainer: Explainer, n_points: int, tile: int) 
         while nodes[done]["parent"] not in (0, done - 1):  # a right child completes its parent
             done = nodes[done]["parent"]
             node, factors, earlier = nodes[done], explainer.factors[done], edges[done]["earlier"]
-            depth, feature, kept = node["depth"], nodes[node["parent"]]["feature"], np.float32(node["parent"] != done - 1)
+            depth, feature, kept = (
+                node["depth"],
+                nodes[node["parent"]]["feature"],
+                np.float32(node["parent"] != done - 1),
+            )
             for first in range(0, size, _STEP):
                 following, followed = load(follows, (depth, first), _STEP), load(follows, (earlier, first), _STEP)
                 above, change = (depth - 1) * level + first * n_points, full(0, _STEP)

@@ -63,7 +63,7 @@ def plant(tree: Tree) -> None:
 
 
 @kernel(_nrt=False, forceinline=True)
-def _partition(values: np.ndarray, cut: float, rows: np.ndarray, spare: np.ndarray) -> int:
+def _partition(values: np.ndarray, cut: float, rows: np.ndarray, spare: np.ndarray) -> np.int64:
     """Move the rows that go left to the front, and count them. Each side stays ascending, which suits the cache."""
     n_left = n_right = np.uint64(0)
     for i in range(len(rows)):
@@ -77,7 +77,7 @@ def _partition(values: np.ndarray, cut: float, rows: np.ndarray, spare: np.ndarr
 
 
 @kernel(_nrt=False, forceinline=True)
-def _midpoint(values: np.ndarray, rows: np.ndarray, n_left: int) -> float:
+def _midpoint(values: np.ndarray, rows: np.ndarray, n_left: np.int64) -> float:
     """Halfway across the gap between the two sides, which is fairest to rows that were not drawn."""
     low, high = values[rows[0]], values[rows[n_left]]
     for row in rows[:n_left]:

@@ -31,7 +31,7 @@ class Agrn(Ensemble):
         checks.flag("svr", self.svr)
         if np.shape(self.weights) not in ([(3,)] if self.svr else [(2,), (3,)]):
             raise ValueError(
-                f"`weights` needs three numbers, for the random forest, the extra trees and the SVR, not {self.weights!r}."
+                f"`weights` needs three numbers, for random forest, extra trees and SVR, not {self.weights!r}."
             )
         for weight in self.weights:
             checks.number("weights", weight, 0)

@@ -111,7 +111,7 @@ def _shap(model: Any, values: np.ndarray, target: Target, rows: np.ndarray | Non
 
         def explain(part: np.ndarray) -> Any:
             return trees(part, check_additivity=False)
-    elif np.shape(getattr(model, "coef_", None)) == values.shape[1:] and _is_linear(model, values[:_ROWS_PER_CALL]):
+    elif _is_linear(model, values[:_ROWS_PER_CALL]):
         explain = shap.LinearExplainer(model, values[target.rows].mean(axis=0, keepdims=True))
     else:
         most = _PROBED_ROWS
@@ -131,9 +131,9 @@ def _shap(model: Any, values: np.ndarray, target: Target, rows: np.ndarray | Non
 
 def _is_linear(model: Any, values: np.ndarray) -> bool:
     """Having coefficients is not enough: a link function may follow them."""
-    return hasattr(model, "intercept_") and np.allclose(
-        np.ravel(model.predict(values)), values @ model.coef_ + model.intercept_, atol=1e-4
-    )
+    if not (hasattr(model, "coef_") and hasattr(model, "intercept_") and model.coef_.shape == values.shape[1:]):
+        return False
+    return np.allclose(np.ravel(model.predict(values)), values @ model.coef_ + model.intercept_, atol=1e-4)
 
 
 def _probe(model: Any, background: np.ndarray, values: np.ndarray, seed: int) -> Any:

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable
-from numbers import Integral, Real
+from numbers import Integral
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .._core import checks
 from .._core.problem import Problem
 from .._core.workers import Workers, stop_if_cancelled
 
@@ -68,11 +69,12 @@ def memory(problem: Problem, workers: Workers, *, ranked: bool) -> int:
 
 def check_max_features(value: object) -> None:
     """Require a rule, a share or a count."""
-    is_number = isinstance(value, Real) and not isinstance(value, bool)
-    if not (0 < value <= (math.inf if isinstance(value, Integral) else 1) if is_number else value in ("sqrt", "all")):  # type: ignore[operator]
-        raise ValueError(
-            f"`max_features` must be 'sqrt', 'all', a share in (0, 1] or a whole number of regulators, not {value!r}."
-        )
+    if isinstance(value, str):
+        checks.choice("max_features", value, ("sqrt", "all"))
+    elif isinstance(value, Integral):
+        checks.whole("max_features", value)
+    else:
+        checks.number("max_features", value, 0, 1, above=True)
 
 
 def n_drawn(max_features: str | float, n_candidates: int) -> int:

@@ -3,7 +3,6 @@ from typing import Any, Literal
 
 from anndata import AnnData
 
-from ..methods import Agrn
 from ._infer import infer
 
 
@@ -45,5 +44,6 @@ def agrn(
     -------
     As `tl.infer`, which writes `adata.uns[key_added]`. The paper's final score is the `zscore` of the edges.
     """
-    options = {"n_trees": n_trees, "importance": importance, "svr": svr, "weights": weights, "tuning": tuning}
-    return infer(adata, Agrn(), **options, **arguments)
+    return infer(
+        adata, "agrn", n_trees=n_trees, importance=importance, svr=svr, weights=weights, tuning=tuning, **arguments
+    )
