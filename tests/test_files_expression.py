@@ -47,6 +47,7 @@ SAVED = {
     "title": lambda f: "Expression, second try\n\n" + f.to_csv(),
     "padded title": lambda f: "Expression,,,,\n" + f.to_csv(),
     "comments": lambda f: "# made by a pipeline\n" + f.to_csv() + "# end\n",
+    "marked header": lambda f: "# a, b, c, d, e\n# " + f.to_csv(index_label="id"),
     "trailing separators": lambda f: f.to_csv().replace("\n", ",\n"),
     "spaces": lambda f: f.to_csv().replace(",", " , "),
     "thousands": lambda f: f.map("{:,}".format).to_csv(),
@@ -132,6 +133,7 @@ def test_time_is_never_a_gene(read):
     assert list(adata.var_names) == ["G1", "G2"]
     assert adata.obs.to_dict("list") == {"time": [0, 50, 100] * 2, "series": [*"111222"]}
     assert "series" not in read("Time,G1\n0,1\n0,2\n5,3\n5,4\n").obs
+    assert list(read("Time (h),Timeless\n0,1\n5,3\n").var_names) == ["Timeless"]
     across = read("gene,a,b\nTime,0,5\nSox2,1,2\n")
     assert (list(across.var_names), list(across.obs["time"])) == (["Sox2"], [0, 5])
 

@@ -30,6 +30,8 @@ def file(tmp_path):
         '"","x"\n"1","ID2"\n"2","NA"\n"3","7157"\n',
         ",0\n0,ID2\n1,NA\n2,7157\n",
         "ID2, NA, 7157",
+        "ID2, NA\n7157\nID2\nNA\n",
+        "Symbol,Is TF?\nID2,Yes\nACTB,No\nNA,Yes\n7157,Yes\n",
         'Ensembl ID,HGNC symbol,notes\nE1,ID2,"two\nlines"\nE2,NA,\nE3,7157,\n',
     ],
 )
@@ -132,6 +134,7 @@ def test_edges(file, text):
         ("A\tB\t1\nA\tC\n", "line 2: the weight is missing"),
         ("A\tB\t1\nA\tC\thigh\n", "line 2: 'high'"),
         ("A\tB\t1\n\nA\t\t1\n", "line 3: .* target is missing"),
+        ("TF,target,pvalue\nA,B,0.01\n", "smallest for the best"),
         ("A\nB\n", "needs two columns"),
         ("source,target,weight\nA,B,0.5\nA,C,0,25\n", "line 3: there are more than the 3"),
         ("A,B,1\n" * 300 + 'A,"B,1\nA,C",1\n', "quote opens"),

@@ -18,6 +18,7 @@ _ROLES = {
     "target": {"target", "targets", "to", "regulated", "tg"},
     "weight": {"weight", "weights", "importance", "score", "confidence"},
 }
+_SMALLER_IS_BETTER = {"rank", "p", "pval", "pvalue", "padj", "q", "qval", "qvalue"}
 _NUMBERED = re.compile(r"(gene|node|v|var)[ _.]?([12ab])|gene", re.IGNORECASE)
 _NUMERIC = ("weight", "sign", "zscore", "fdr", "stability")
 
@@ -84,7 +85,11 @@ def read_gold(path: FilePath, *, sheet: str | None = None) -> pd.DataFrame:
     """
     path = existing(path)
     other = extension(path) in _OTHER_FORMATS
-    gold = _read_other(path, extension(path)) if other else _read_pairs(Table(path, sheet=sheet), weighted=False)
+    gold = (
+        _read_other(path, extension(path), weighted=False)
+        if other
+        else _read_pairs(Table(path, sheet=sheet), weighted=False)
+    )
     if gold.empty:
         raise ValueError(f"{path} lists no edges.")
     gold = gold.iloc[:, :3].astype(str)
@@ -166,17 +171,20 @@ def _name_columns(labels: list[str], path: Path, *, weighted: bool) -> dict[int,
     if weighted:
         exact = [i for i in rest if labels[i].lower() == "weight"]
         unknown = [i for i in rest if labels[i].lower() not in (*_NUMERIC, "group")]
-        names.update((i, "weight") for i in (exact or [i for i in roles["weight"] if i in rest] or unknown)[:1])
+        for i in (exact or [i for i in roles["weight"] if i in rest] or unknown)[:1]:
+            if not exact and words(labels[i]) & _SMALLER_IS_BETTER:
+                raise ValueError(f"{path} has {labels[i]!r}, which is smallest for the best edges. Add a 'weight'.")
+            names[i] = "weight"
     for i in rest:
         label = labels[i].lower() if labels[i].lower() in (*_NUMERIC, "group") else labels[i]
         names.setdefault(i, f"{label} {i + 1}" if label in names.values() else label)
     return names
 
 
-def _read_other(path: Path, kind: str) -> pd.DataFrame:
+def _read_other(path: Path, kind: str, *, weighted: bool = True) -> pd.DataFrame:
     with reading(path):
         edges = _OTHER_FORMATS[kind](path)
-    names = _name_columns([str(label) for label in edges.columns], path, weighted=True)
+    names = _name_columns([str(label) for label in edges.columns], path, weighted=weighted)
     edges = edges.iloc[:, list(names)].set_axis(list(names.values()), axis=1)
     for role in ("source", "target"):
         edges[role] = edges[role].astype("category").cat.rename_categories(str)

@@ -16,8 +16,11 @@ from ._table import Table, trimmed
 
 _GENE_LABELS = {"gene", "genes", "geneid", "symbol", "symbols", "entrez", "entrezid", "ensembl", "feature", "probe"}
 _NAME_LABELS = _GENE_LABELS | SAMPLE_LABELS | NAME_LABELS
-_TIME_LABELS = ("time", "pseudotime", "timepoint")
-_DESIGN_LABELS = (*_TIME_LABELS, "series", "batch", "replicate", "donor", "group", "cluster", "condition")
+_TIME = re.compile(r"(dpt_)?(pseudo)?time[ _.]?(points?|h|hours?|min|days?)? ?([(\[].*[)\]])?", re.IGNORECASE)
+_DESIGN = re.compile(
+    rf"{_TIME.pattern}|series|batch|replicate|donor|group|cluster|condition|n_counts|n_genes|total_counts",
+    re.IGNORECASE,
+)
 _LOCUS_LABELS = ("chr", "chrom", "chromosome", "start", "end", "strand", "length")  # as featureCounts writes
 _ID_COLUMNS = 10  # further ids, such as Entrez beside symbols, stand near the front
 _TOTALS = re.compile(
@@ -61,9 +64,9 @@ def read_table(table: Table, hints: Hints) -> AnnData:
     if "" in rows:
         raise table.error(matrix.text.index[rows == ""][0], "the gene has no name")
     adata = AnnData(matrix.values.T, obs=across, var=down)
-    if (design := rows.str.lower().isin(_DESIGN_LABELS)).any():
+    if (design := np.array([bool(_DESIGN.fullmatch(row)) for row in rows])).any():
         for label, values in adata[:, design].to_df().items():
-            adata.obs["time" if label.lower() in _TIME_LABELS else label] = values.to_numpy()
+            adata.obs["time" if _TIME.fullmatch(label) else label] = values.to_numpy()
         note(f"Kept {examples(rows[design])} from {table.path} as annotations, not as expression.")
         adata = adata[:, ~design].copy()
     return _without_totals(adata, table)
@@ -89,15 +92,16 @@ def _name_column(table: Table, labels: list[str], hints: Hints) -> int | None:
     label, first = labels[0], _cells(table, 0)
     unlabelled, whole = label in ("", "Unnamed: 0"), all(map(str.isdigit, first))
     counting = whole and (np.diff([float(cell) for cell in first]) == 1).all()
-    texts = [i for i, other in enumerate(labels) if i and _is_text(table, i) and other.lower() not in _DESIGN_LABELS]
+    texts = [i for i, other in enumerate(labels) if i and _is_text(table, i) and not _DESIGN.fullmatch(other)]
     later = next((i for i in texts if is_label(labels[i], _NAME_LABELS) and _distinct(_cells(table, i))), None)
-    if label in hints.regulators or label.lower() in _DESIGN_LABELS or (unlabelled and counting and later):
+    if label in hints.regulators or _DESIGN.fullmatch(label) or (unlabelled and counting and later):
         return later
     if unlabelled or is_label(label, _NAME_LABELS) or sum(map(is_word, first)) > sum(map(is_number, first)):
         return 0
     if later or not (whole and _distinct(first)) or re.sub(r"\d+", "", label) == re.sub(r"\d+", "", labels[-1]):
         return later
     if (counting and len(first) > 3) or not set(first).isdisjoint(hints.regulators):
+        warn(f"Took column {label!r} of {table.path} for names. If it is expression, pass `row_names=False`.")
         return 0
     if not all(cell.isdigit() for row in table.head[1:] for cell in row.cells[1:20] if cell):
         raise ValueError(
@@ -129,7 +133,7 @@ def _is_text(table: Table, position: int) -> bool:
 def _is_annotation(table: Table, labels: list[str], position: int) -> bool:
     """Whether a column describes the rows: it holds text, or has a label that no gene or sample has."""
     label = labels[position]
-    if label.lower() in ("", "unnamed: 0", *_DESIGN_LABELS, *_LOCUS_LABELS):
+    if label.lower() in ("", "unnamed: 0", *_LOCUS_LABELS) or _DESIGN.fullmatch(label):
         return True
     return (position < _ID_COLUMNS and is_label(label, _NAME_LABELS)) or _is_text(table, position)
 
@@ -172,10 +176,10 @@ def _annotations(table: Table, labels: list[str], text: pd.DataFrame) -> pd.Data
         label = labels[position]
         if not label and position and (cells != "").any():
             raise table.error(table.head[0].line, f"column {position + 1} has values and no name")
-        if label.lower() in _TIME_LABELS and not cells.map(is_word).any():
+        if _TIME.fullmatch(label) and "time" not in frame and not cells.map(is_word).any():
             frame["time"] = table.numbers(cells, label)
         elif label not in ("", "Unnamed: 0"):
-            if label.lower() not in (*_DESIGN_LABELS, *_LOCUS_LABELS) and not is_label(label, _NAME_LABELS):
+            if not (label.lower() in _LOCUS_LABELS or _DESIGN.fullmatch(label) or is_label(label, _NAME_LABELS)):
                 _refuse_numbers(table, label, cells)
             frame[label] = pd.Categorical(cells.mask(cells == ""))
     if "time" in frame and "series" not in frame and frame["time"].dtype == float:

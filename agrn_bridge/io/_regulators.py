@@ -3,7 +3,7 @@
 import re
 
 from .._core.reporting import examples, note
-from ._cells import is_label, is_number, warn_of_dates
+from ._cells import is_label, is_number, warn_of_dates, words
 from ._files import FilePath
 from ._table import Table
 
@@ -45,12 +45,18 @@ def read_regulators(path: FilePath, *, column: str | None = None, sheet: str | N
         names = first[1:] if labelled[:1] == [0] else first
     elif labelled:
         # R writes no label for its row names.
-        position = labelled[0] + (len(rows[1]) == len(first) + 1 and bool(rows[1][-1]))
-        names = [row[position] for row in rows[1:] if position < len(row)]
+        shift = len(rows[1]) == len(first) + 1 and bool(rows[1][-1])
+        records = [dict(enumerate(row[shift:])) for row in rows[1:]]
+        for i in (i for i, label in enumerate(first) if words(label) == {"is", "tf"}):
+            records = [record for record in records if record.get(i, "").lower() in ("yes", "true", "1")]
+            note(f"Kept the rows of {table.path} that say yes under {first[i]!r}.")
+        names = [record.get(labelled[0], "") for record in records]
         if sum(map(bool, first)) > 1:
             note(f"Took the regulators from column {first[labelled[0]]!r} of {table.path}.")
     else:
         names = _unlabelled(table, rows)
+    # Typed lists may have several names on some lines. A digit after a comma is part of a name, as in Ins(1,4,5)P3R.
+    names = [part.strip() for name in names for part in re.split(r"[,;](?!\d)", name)]
     names = list(dict.fromkeys(name for name in names if name and not name.startswith("#")))
     if not names:
         raise ValueError(f"{table.path} lists no regulators.")

@@ -215,12 +215,13 @@ def _count_titles(rows: list[Row]) -> int:
     filled = [sum(map(bool, row.cells)) for row in rows]
     usual = _commonest(filled[len(filled) // 2 :])
     for index, (row, after) in enumerate(pairwise(rows)):
-        comment = row.cells[0].startswith(("#", "sep=")) and (filled[index] != usual or filled[index + 1] == usual > 1)
-        comment = comment and (filled[index] < usual or row.cells[0].startswith(("# ", "sep=")) or row.cells[0] == "#")
+        # NumPy and others start the header itself with "# ", and then values follow at once.
+        marked_header = filled[index] >= usual > 1 and any(map(is_number, after.cells[1:]))
+        comment = row.cells[0].startswith(("#", "sep=")) and (filled[index] < usual or row.cells[0][1:2] in ("", " "))
         # Over two columns, one cell may be R's short header, unless it is padded or set apart as titles are.
         lone = filled[index] == 1 < usual and row.cells[0] and (len(row.cells) > 1 or after.line > row.line + 1)
         sparse = filled[index] < usual - 1 and 2 * filled[index] <= usual
-        if not (comment or lone or sparse):
+        if not ((comment and not marked_header) or lone or sparse):
             return index
     return len(rows) - 1
 
