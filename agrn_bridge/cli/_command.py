@@ -37,7 +37,8 @@ QUIET = click.option(
 KEY = click.option("--key", help="Which network of an h5ad file.  [default: agrn]")
 GROUP = click.option("--group", help="Which group's network, after --groupby.")
 SEED = click.option("--rng", "--seed", type=int, help="Random seed.  [default: 0]")
-WORK = options(click.option("-j", "--n-jobs", type=int, help="Threads.  [default: every allowed CPU]"), SEED)
+JOBS = click.option("-j", "--n-jobs", type=int, help="Threads.  [default: every allowed CPU]")
+WORK = options(JOBS, SEED)
 FILTERS = options(
     click.option("--top", type=click.IntRange(0), help="Keep this many of the best edges."),
     click.option("--top-per-target", type=click.IntRange(0), help="Keep this many regulators for each target."),

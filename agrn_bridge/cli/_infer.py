@@ -23,8 +23,10 @@ SCHEDULER = click.option("--scheduler", metavar="ADDRESS", help="Run on this das
 
 def _method_options() -> dict[str, list[Field[Any]]]:
     """The options of each method that can be named."""
-    from ..methods import BY_NAME
-
+    try:
+        from ..methods import BY_NAME
+    except ImportError as error:  # such as a numba that does not suit the installed NumPy
+        raise click.ClickException(f"The methods cannot be loaded: {error}") from error
     return {name: list(fields(method)) for name, method in BY_NAME.items() if name != "regressor"}
 
 

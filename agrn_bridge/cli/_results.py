@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..io._files import existing
-from ._command import CONFIDENCE, FILTERS, GROUP, KEY, PROTOCOL, WORK, Command, options, take
+from ._command import CONFIDENCE, FILTERS, GROUP, JOBS, KEY, PROTOCOL, WORK, Command, options, take
 from ._infer import SCHEDULER, on_cluster
 from ._output import EDGE_OUTPUTS, FORMULAS, STDOUT, TABLE_OUTPUT, EdgeOutputs, TableOutput, check_outputs, is_h5ad
 
@@ -150,6 +150,7 @@ def compare(result: str, regulators_output: str | None = None, scheduler: str | 
 @TABLE_OUTPUT
 @KEY
 @GROUP
+@JOBS
 def explain(result: str, **arguments: Any) -> None:
     """Split a target's prediction among its regulators.
 

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from .. import tl
 from .._core import checks, expression
 from .._core.network import Network
+from .._core.reporting import send_to
 from ._style import GREY, finish, literal, panels
 
 _MAX_SAMPLES = 2000  # more dots only hide each other
@@ -46,6 +47,7 @@ def shap_summary(
     """
     checks.whole("top", top)
     contributions = tl.explain(adata, target, key=key, group=group, method=method)
+    target = contributions.attrs["target"]
     strength = contributions.abs().mean()
     regulators = strength[strength > 0].nlargest(top).index
     if regulators.empty:
@@ -55,7 +57,8 @@ def shap_summary(
     params = Network.load(adata, key).params
     chosen = {name: params[name] for name in ("layer", "use_raw", "gene_symbols") if name in params}
     source = expression.select(adata, **chosen)
-    levels = source.read(source.names.get_indexer(regulators), bool(params["normalized"]))[0][samples].toarray()
+    with send_to(lambda _: None):  # the run has said already how it treats the values
+        levels = source.read(source.names.get_indexer(regulators), bool(params["normalized"]))[0][samples].toarray()
     low, high = np.percentile(levels, [2, 98], axis=0)
     levels = (levels - low) / np.where(high > low, high - low, np.ptp(levels, axis=0) + 1e-12)
 
@@ -65,7 +68,7 @@ def shap_summary(
     dots = axes.scatter(values, heights, c=levels, s=9, lw=0, cmap="viridis", vmin=0, vmax=1, rasterized=True)
     axes.axvline(0, color=GREY, lw=0.8, zorder=0)
     axes.set_yticks(range(len(regulators)), map(literal, regulators))
-    axes.set(xlabel=f"Contribution to {literal(target)}", ylim=(len(regulators) - 0.4, -0.6))
+    axes.set(xlabel=f"Contribution to {literal(target)}, in standard deviations", ylim=(len(regulators) - 0.4, -0.6))
     axes.spines[["top", "right"]].set_visible(False)
     bar = axes.figure.colorbar(dots, ax=axes, label="Regulator's expression", aspect=max(15, 3 * len(regulators)))
     bar.set_ticks([0, 1], labels=["low", "high"])

@@ -52,20 +52,20 @@ def place(graph: nx.Graph, widths: dict[str, float], height: float, centre: str 
 
 
 def _grid(graph: nx.Graph, cell: tuple[float, float]) -> dict[str, np.ndarray]:
-    """A cell of a staggered grid for each gene. Unconnected parts stand side by side, largest first."""
+    """A cell of a staggered grid for each gene. Unconnected parts fill columns, widest first."""
     order = {gene: place for place, gene in enumerate(graph)}
     parts = [sorted(part, key=order.__getitem__) for part in nx.connected_components(graph)]
     parts.sort(key=len, reverse=True)
     placed = [_place_part(graph, part, np.array(cell)) for part in parts]
     sizes = np.array([points.max(axis=0) for points in placed]) + np.multiply(cell, 1.2)
-    width = max(sizes[:, 0].max(), 1.3 * math.sqrt(sizes.prod(axis=1).sum()))
+    height = max(sizes[:, 1].max(), 0.9 * math.sqrt(sizes.prod(axis=1).sum()))
     positions: dict[str, np.ndarray] = {}
-    x = y = shelf = 0.0
-    for index in np.argsort(-sizes[:, 1], kind="stable"):
-        if x + sizes[index, 0] > width:
-            x, y, shelf = 0.0, y + shelf, 0.0
+    x = y = column = 0.0
+    for index in np.argsort(-sizes[:, 0], kind="stable"):
+        if y + sizes[index, 1] > height:
+            x, y, column = x + column, 0.0, 0.0
         positions.update(zip(parts[index], (placed[index] + (x, y)) * (1, -1), strict=True))
-        x, shelf = x + sizes[index, 0], max(shelf, sizes[index, 1])
+        y, column = y + sizes[index, 1], max(column, sizes[index, 0])
     return positions
 
 
