@@ -46,7 +46,8 @@ def assert_same_edges(path, expected):
     ("flags", "options"),
     [
         ("", {}),
-        ("-m genie3 --n-trees 5 --max-features 0.5 --seed 3", dict(method="genie3", n_trees=5, max_features=0.5, rng=3)),
+        ("-m genie3 --n-trees 5 --max-features 0.5 --seed 3",
+         dict(method="genie3", n_trees=5, max_features=0.5, rng=3)),
         ("-m agrn --n-trees 5 --no-svr --weights 1,2,3", dict(method="agrn", n_trees=5, svr=False, weights=(1, 2, 3))),
         ("-m pearson,ppcor -m spearman --hubs", dict(method=["pearson", "ppcor", "spearman"], hubs=True)),
         ("-a obs.csv --covariates batch --groupby group", dict(covariates="batch", groupby="group")),
