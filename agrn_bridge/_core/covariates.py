@@ -47,6 +47,10 @@ class Covariates:
         sums = values @ self.design if self.declared else values.sum(axis=1, keepdims=True, dtype=np.float64)
         return (values - self.fitted(sums @ self.whitener)).astype(values.dtype, order="C")
 
+    def with_term(self, values: np.ndarray) -> Self:
+        """The model with one more number for each sample."""
+        return type(self)(sparse.hstack([self.design, sparse.csr_array(values[:, None], dtype=np.float64)], "csr"))
+
     def take(self, rows: np.ndarray) -> Self:
         """The same model on some of the samples."""
         return type(self)(self.design[rows])

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from . import timing
+from .lags import with_lags
 from .matrix import Matrix
 from .perturbations import Perturbations
 from .problem import Problem
@@ -61,23 +61,24 @@ class Experiment:
         expression = self.expression.select(kept)
         regulators, targets = np.flatnonzero(self.is_regulator[kept]), np.flatnonzero(self.is_target[kept])
         time, series = (self.samples[name].to_numpy() if name in self.samples else None for name in ("time", "series"))
-        before = after = expression
-        measured = np.arange(expression.n_samples)  # the sample that each row's response comes from
-        if regression and time is not None and len(kept):
-            before, after, measured = timing.with_lags(expression, time, series)
+        perturbed = sparse.csc_array(self.perturbed[:, kept]) if regression and self.perturbed is not None else None
+        predictors, responses = expression.select(regulators), expression.select(targets)
+        sources = np.arange(expression.n_samples)
+        if regression and time is not None and len(regulators) and len(targets):
+            usable = self.samples.get("control", np.ones(len(time), bool))
+            predictors, responses, sources = with_lags(predictors, responses, time, series, np.asarray(usable))
         left_out, perturbations = {}, None
-        if regression and self.perturbed is not None:
-            perturbed = sparse.csc_array(self.perturbed[:, kept])
-            rows = perturbed[measured][:, targets]
+        if perturbed is not None:
+            rows = perturbed[sources][:, targets]
             left_out = {int(t): np.sort(rows[:, [t]].indices) for t in np.flatnonzero(np.diff(rows.indptr))}
-            perturbations = Perturbations.of(perturbed, self.samples["control"].to_numpy(), time)
+            perturbations = Perturbations.of(perturbed, regulators, self.samples["control"].to_numpy(), series)
         return Problem(
             genes=self.genes[kept],
             expression=expression,
             regulators=regulators,
             targets=targets,
-            predictors=before.select(regulators),
-            responses=after.select(targets),
+            predictors=predictors,
+            responses=responses,
             seed=seed,
             left_out=left_out,
             perturbations=perturbations,

@@ -9,10 +9,12 @@ _ROWS_AT_ONCE = 256
 
 def favour_hubs(weights: np.ndarray, problem: Problem) -> None:
     """Raise regulators with a few strong targets, then the stronger direction of each pair. Works in place."""
-    squares = np.einsum("ij,ij->j", weights, weights, dtype=np.float64) / len(weights)
-    spread = np.sqrt(np.maximum(squares - weights.mean(axis=0, dtype=np.float64) ** 2, 0))
-    if spread.any():
-        weights *= ((spread / spread.max()) ** 1.5).astype(np.float32)
+    totals = weights.sum(axis=1, dtype=np.float64)
+    scale = 1 / np.where(totals > 0, totals, np.inf)  # to shares, so that one huge weight does not make a hub
+    mean = np.einsum("ij,i->j", weights, scale) / len(weights)
+    spread = np.sqrt(np.maximum(np.einsum("ij,ij,i->j", weights, weights, scale**2) / len(weights) - mean**2, 0))
+    if spread.max() > 1e-6:
+        weights *= ((spread / spread.max()) ** 1.25).astype(np.float32)
 
     as_target = np.flatnonzero(problem.own >= 0)
     as_regulator = problem.own[as_target]

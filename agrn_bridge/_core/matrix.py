@@ -9,6 +9,7 @@ from scipy import sparse
 
 from .._kernels import columns, lanes
 from .._kernels.columns import PRODUCT_WIDTH
+from .._kernels.random import stream
 from .covariates import Covariates
 from .workers import Workers
 
@@ -131,6 +132,15 @@ class Matrix:
     def select(self, genes: np.ndarray) -> Self:
         """The genes at these ascending positions."""
         return self if len(genes) == self.n_genes else replace(self, values=self.values[:, genes])
+
+    def shuffled(self, strata: np.ndarray, seed: int) -> Self:
+        """Each gene permuted on its own, among the samples that have the same code in `strata`."""
+        values, sizes = self.values.copy(), np.bincount(strata)
+        values.eliminate_zeros()
+        bounds = np.c_[sizes.cumsum() - sizes, sizes.cumsum()][strata]
+        order = np.argsort(strata, kind="stable")
+        columns.shuffle(values.indptr, values.indices, values.data, bounds, order, stream(seed))
+        return replace(self, values=values)
 
     def take(self, rows: np.ndarray) -> Self:
         """The samples at these positions."""

@@ -48,7 +48,8 @@ def _require_anndata(adata: object) -> None:
         raise ValueError(f"Expected an AnnData object, samples x genes, not {type(adata).__name__}.")
 
 
-def _is_result(stored: object) -> bool:
+def is_result(stored: object) -> bool:
+    """Whether a value of `.uns` is a network."""
     return isinstance(stored, Mapping) and {"format", "edges", "params"} <= stored.keys()
 
 
@@ -57,7 +58,7 @@ def check_destination(adata: AnnData, key: str) -> None:
     _require_anndata(adata)
     if not isinstance(key, str) or not key.strip(".") or "/" in key:
         raise ValueError(f"`key_added` must be a name without '/', which h5ad and zarr cannot store, not {key!r}.")
-    if key in adata.uns and not _is_result(adata.uns[key]):
+    if key in adata.uns and not is_result(adata.uns[key]):
         raise ValueError(f"`adata.uns[{key!r}]` holds something other than a network. Choose another `key_added`.")
     if adata.isbacked and adata.is_view:
         raise ValueError("A slice of a backed AnnData cannot hold a result. Use `samples=` or `.to_memory()`.")
@@ -75,8 +76,8 @@ class Network:
         """The result stored under `key`. It shares its table with `adata`."""
         _require_anndata(adata)
         stored = adata.uns.get(key)
-        if not _is_result(stored):
-            others = examples(name for name, value in adata.uns.items() if _is_result(value))
+        if not is_result(stored):
+            others = examples(name for name, value in adata.uns.items() if is_result(value))
             remedy = f"Stored networks: {others}." if others else "Infer one first."
             raise ValueError(f"No network is stored under the key {key!r}. {remedy}")
         if stored["format"] > FORMAT:
@@ -114,6 +115,17 @@ class Network:
             problem = "This result has a network per group" if group is None else f"There is no group {group!r}"
             raise ValueError(f"{problem}. Choose a `group` from: {examples(self.groups, most=30)}.")
         return str(group)
+
+    def parts(self) -> list[tuple[str | None, np.ndarray | slice]]:
+        """Each network's group, and its rows of `edges`."""
+        by_group = [(group, np.flatnonzero(self.edges["group"] == group)) for group in self.groups]
+        return [*by_group] or [(None, slice(None))]
+
+    def with_column(self, name: str, values: np.ndarray, **settings: Any) -> Self:
+        """A copy with a new column of the edges, and the `settings` that gave it."""
+        edges = self.edges.copy(deep=False)
+        edges[name] = values.astype(np.float32)
+        return type(self)(edges, self.params | {name: settings})
 
     def of_group(self, group: object) -> pd.DataFrame:
         """The edges of one network."""

@@ -89,6 +89,8 @@ class Block:
     problem: Problem
     indices: np.ndarray
     """Indices into `problem.targets`."""
+    memo: dict[int, np.ndarray] = field(default_factory=dict)
+    """Room for what a method finds in `score` and needs again in `signs`."""
 
     @property
     def own(self) -> np.ndarray:
@@ -110,10 +112,25 @@ class Block:
                 result[place, rows] = standardise(matrix.raw(index[None])[:, rows], matrix.covariates.take(rows))
         return result
 
+    @property
+    def skews(self) -> np.ndarray:
+        """The skewness of each target in the rows that it learns from."""
+        skews = self.problem.responses.moments.skew[self.indices]
+        for place, index in enumerate(self.indices):
+            if index in self.problem.left_out:
+                skews[place] = np.mean(self.responses[place] ** 3)
+        return skews
+
     @cached_property
     def correlation(self) -> np.ndarray:
         """Targets x regulators."""
         return self.problem.predictors.correlation(self.responses)
+
+    def without_self(self, weights: np.ndarray) -> np.ndarray:
+        """Set each gene's weight on itself to 0, in place."""
+        itself = np.flatnonzero(self.own >= 0)
+        weights[itself, self.own[itself]] = 0
+        return weights
 
     def seed(self, place: int) -> int:
         """The seed of the block's target at `place`."""

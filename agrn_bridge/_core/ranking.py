@@ -59,8 +59,9 @@ class Ranking:
         regulator, target = np.divmod((keys >> np.uint64(1)).astype(np.uint32), np.uint32(len(problem.targets)))
         codes = names.get_indexer(problem.genes).astype(np.int32)
         weight = _weights(keys)
-        mean = self._sum / problem.n_pairs
-        spread = max(self._squares / problem.n_pairs - mean**2, 0) ** 0.5
+        pairs = max(problem.n_pairs, 1)
+        mean = self._sum / pairs
+        spread = max(self._squares / pairs - mean**2, 0) ** 0.5
         return pd.DataFrame(
             {
                 "source": categorical(codes[problem.regulators].take(regulator), names),

@@ -72,6 +72,7 @@ def progress(total: int, label: str, unit: str) -> Iterator[Callable[[int], obje
         desc=label,
         unit=f" {unit}",
         delay=2,
+        position=None if redraws else 0,
         miniters=1,
         smoothing=0.05,
         disable=not logger.isEnabledFor(logging.INFO),

@@ -14,7 +14,7 @@ from ..methods import Method, _spec
 from . import checks, resources
 from .checkpoint import Checkpoint
 from .experiment import MIN_SAMPLES, Experiment
-from .network import Network, categorical, text_array
+from .network import Network, categorical, positions, text_array
 from .problem import Problem, Scores
 from .ranking import Ranking
 from .reporting import examples, progress, send_to, warn
@@ -33,6 +33,11 @@ def as_seed(rng: Seed) -> int:
         return int(np.random.default_rng(rng).integers(2**31))
     checks.whole("rng", rng, least=0)
     return int(rng)
+
+
+def storable(seed: int) -> int | str:
+    """A large seed as text, since R's integers end at 2**31."""
+    return seed if seed < 2**31 else str(seed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +59,7 @@ class Run:
         experiment, params = settings.load(adata)
         params |= _spec.describe(method) | {
             "directed": method.directed,
-            "rng": seed if seed < 2**31 else str(seed),  # R's integers end there
+            "rng": storable(seed),
             "fingerprint": experiment.fingerprint(),
             "version": __version__,
         }
@@ -87,14 +92,24 @@ class Run:
         with self.runner.workers.one_blas_thread():
             return experiment.problem(int(self.params["rng"]), regression=self.runner.method.regression)
 
-    def scores(self, experiment: Experiment, advance: Callable[[int], object]) -> Iterator[tuple[Problem, Scores]]:
-        """All weights of a resample, block by block."""
-        problem = self.problem(experiment)
-        advance(int(experiment.is_target.sum()) - len(problem.targets))
+    def scores(self, problem: Problem, advance: Callable[[int], object]) -> Iterator[Scores]:
+        """All weights of a resample, block by block. It may have no edges at all."""
+        advance(int(self.experiment.is_target.sum()) - len(problem.targets))
         if problem.n_pairs:
             self.runner.check(problem)
-            for scores in self.runner.scores(problem, advance):
-                yield problem, scores
+            yield from self.runner.scores(problem, advance)
+
+    def best(self, experiment: Experiment, limit: int, advance: Callable[[int], object]) -> pd.Series:
+        """The signed weights of a resample's best edges, indexed by `pair_ids`."""
+        ranking = Ranking(self.problem(experiment), limit)
+        for scores in self.scores(ranking.problem, advance):
+            ranking.add(*scores)
+        table = ranking.table(self.names)
+        return (table["weight"] * table["sign"]).set_axis(self.pair_ids(table))
+
+    def pair_ids(self, edges: pd.DataFrame) -> np.ndarray:
+        """One number for each edge: its source's position in `names`, times their number, plus its target's."""
+        return positions(edges["source"], self.names) * len(self.names) + positions(edges["target"], self.names)
 
     def progress(self, networks: int, label: str) -> Any:
         """A progress bar for this many networks."""

@@ -100,9 +100,8 @@ def _score_block(method: "Method", shared: Any, problem: Problem, indices: np.nd
     block = Block(problem, indices)
     weights = np.array(method.score(shared, block), np.float32, order="C")
     if problem.perturbations is not None:
-        weights = problem.perturbations.reweigh(weights, problem, indices)
-    itself = np.flatnonzero(block.own >= 0)
-    weights[itself, block.own[itself]] = 0
+        problem.perturbations.reweigh(weights, block.correlation, problem.expression, problem.targets[indices])
+    block.without_self(weights)
     if not (np.isfinite(weights).all() and weights.min() >= 0):
         first = problem.genes[problem.targets[indices[0]]]
         raise RuntimeError(f"Method {method.name!r} gave negative or undefined weights in the block of {first!r}.")

@@ -52,12 +52,12 @@ class Settings:
     def load(self, adata: AnnData) -> tuple[Experiment, dict[str, Any]]:
         """Check and read the data. Also returns the settings as they are stored, with names in place of columns."""
         source = expression.select(adata, layer=self.layer, use_raw=self.use_raw, gene_symbols=self.gene_symbols)
-        regulators, targets = self._choose_genes(source)
+        regulators, targets = self.choose_genes(source)
         used = np.flatnonzero(regulators.mask | targets.mask)
         used = used[np.argsort(source.names.to_numpy()[used])]
         names = text_array(source.names[used])
 
-        chosen = self._choose_samples(adata.obs)
+        chosen = self.choose_samples(adata.obs)
         obs = adata.obs if chosen is None else adata.obs[chosen]
         columns = [] if self.covariates is None else np.atleast_1d(self.covariates).tolist()
         covariates, strata = annotations.covariates(obs, columns)
@@ -85,7 +85,8 @@ class Settings:
         experiment = Experiment(names, is_regulator, is_target, Matrix(values, covariates), samples, perturbed)
         return experiment, {name: value for name, value in stored.items() if value is not None}
 
-    def _choose_genes(self, source: expression.Source) -> tuple[genes.Selection, genes.Selection]:
+    def choose_genes(self, source: expression.Source) -> tuple[genes.Selection, genes.Selection]:
+        """The regulators and the targets."""
         everything = genes.Selection(np.ones(len(source.names), bool), [])
         if self.regulators is None and "is_tf" not in source.var:
             note(
@@ -103,7 +104,8 @@ class Settings:
             )
         return regulators, targets
 
-    def _choose_samples(self, obs: pd.DataFrame) -> np.ndarray | None:
+    def choose_samples(self, obs: pd.DataFrame) -> np.ndarray | None:
+        """The mask of samples to use, or None for all."""
         if self.samples is None:
             return None
         given = annotations.column(obs, self.samples, "samples") if isinstance(self.samples, str) else self.samples

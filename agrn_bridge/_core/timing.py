@@ -1,10 +1,6 @@
-"""Time as rows of a regression: an earlier state predicts a later one."""
+"""The order of samples in time."""
 
 import numpy as np
-from scipy import sparse
-
-from .covariates import Covariates
-from .matrix import Matrix
 
 
 def time_groups(time: np.ndarray) -> np.ndarray:
@@ -25,19 +21,3 @@ def successive(time: np.ndarray, series: np.ndarray) -> tuple[np.ndarray, np.nda
     order = timed[np.lexsort((time[timed], series[timed]))]
     follows = series[order[1:]] == series[order[:-1]]
     return order[:-1][follows], order[1:][follows]
-
-
-def with_lags(expression: Matrix, time: np.ndarray, series: np.ndarray | None) -> tuple[Matrix, Matrix, np.ndarray]:
-    """Predictors, responses, and the sample that each response comes from."""
-    rows = np.arange(expression.n_samples)
-    if series is None:
-        return expression, expression, rows
-    earlier, later = successive(time, series)
-    measured = np.r_[rows, later]
-    covariates = Covariates(expression.covariates.design[measured])
-    values = expression.values
-    return (
-        Matrix(sparse.csc_array(values[np.r_[rows, earlier]]), covariates),
-        Matrix(sparse.csc_array(values[measured]), covariates),
-        measured,
-    )

@@ -57,16 +57,19 @@ def boost(
 
 
 @kernel()
-def strongest_link(correlation: np.ndarray, skews: np.ndarray, skew: float, skip_from: int, skip_to: int) -> float:
-    """The largest of a target's correlations, each taken down to the normal one that is as unlikely by chance.
+def strongest_link(
+    correlation: np.ndarray, skews: np.ndarray, skew: float, skip_from: int, skip_to: int
+) -> tuple[float, float]:
+    """The largest of a target's correlations once each is discounted for skew, and the largest as they are.
 
     Two genes seen in one cell each correlate perfectly if that cell is the same. Bennett's tail bound, which knows
-    the two skews, gives such a pair little credit, and leaves symmetric values as they are.
+    the two skews, gives the correlation of normal values that would be as unlikely by chance.
     """
-    best = 0.0
+    best = largest = 0.0
     for feature in range(len(correlation)):
         value = abs(correlation[feature])
         if value > best and not skip_from <= feature < skip_to:
             u = abs(skews[feature] * skew) * value + 1e-4
             best = max(best, value * np.sqrt(2 * ((1 + u) * np.log1p(u) - u)) / u)
-    return best
+            largest = max(largest, value)
+    return best, largest

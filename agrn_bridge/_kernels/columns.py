@@ -52,21 +52,28 @@ def add_moments(
 
 
 @kernel()
-def shuffle_rows(starts: np.ndarray, rows: np.ndarray, strata: np.ndarray, state: np.ndarray) -> np.ndarray:
-    """New row numbers: each column is permuted on its own, within the rows of each stratum."""
-    order = np.argsort(strata, kind="mergesort")
-    ends = np.cumsum(np.bincount(strata))
-    firsts = ends - np.bincount(strata)
-    cursor = firsts.copy()
-    moved = np.empty_like(rows)
+def shuffle(
+    starts: np.ndarray, rows: np.ndarray, values: np.ndarray, strata: np.ndarray, order: np.ndarray, state: np.ndarray
+) -> None:
+    """Permute each column on its own within strata, in place. `order` lists the rows stratum by stratum.
+
+    `strata` has, for each row, the first and the end position of its stratum in `order`.
+    """
+    taken = np.zeros(len(order), np.int64)
+    column_values = np.zeros(len(order), np.float32)
     for column in range(len(starts) - 1):
-        for entry in range(starts[column], starts[column + 1]):  # a Fisher-Yates shuffle that stops early
-            stratum = strata[rows[entry]]
-            at = cursor[stratum]
-            drawn = at + below(state, ends[stratum] - at)
+        entry, last = starts[column], starts[column + 1]
+        for source in range(entry, last):  # a Fisher-Yates shuffle that stops once the non-zero values are placed
+            first, end = strata[rows[source], 0], strata[rows[source], 1]
+            at = first + taken[first]
+            drawn = at + below(state, end - at)
             order[at], order[drawn] = order[drawn], order[at]
-            moved[entry] = order[at]
-            cursor[stratum] = at + 1
-        for entry in range(starts[column], starts[column + 1]):
-            cursor[strata[rows[entry]]] = firsts[strata[rows[entry]]]
-    return moved
+            column_values[order[at]] = values[source]
+            taken[first] += 1
+        for source in range(entry, last):
+            taken[strata[rows[source], 0]] = 0
+        for row in range(len(order)):
+            if entry < last:
+                rows[entry], values[entry] = row, column_values[row]
+                entry += column_values[row] != 0
+                column_values[row] = 0

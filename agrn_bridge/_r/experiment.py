@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._core.network import _is_result
+from .._core.network import is_result
 
 Parts = dict[str, Any]
 
@@ -22,7 +22,7 @@ def to_anndata(parts: Parts) -> AnnData:
     assays = {name: matrix.T for name, matrix in (parts.get("assays") or {}).items()}
     main = next(iter(assays), None)
     uns = {
-        key: _result_for_python(value, main) if _is_result(value) else value
+        key: _result_for_python(value, main) if is_result(value) else value
         for key, value in (parts.get("metadata") or {}).items()
     }
     if main not in (None, "X"):
@@ -101,6 +101,6 @@ def metadata(adata: AnnData, main: str | None = None) -> dict[str, Any]:
     entries = dict(adata.uns)
     remembered = entries.pop(_X_NAME, "X")
     for key, value in entries.items():
-        if _is_result(value) and not value["params"].get("use_raw"):
+        if is_result(value) and not value["params"].get("use_raw"):
             entries[key] = {**value, "params": {"layer": main or remembered, **value["params"]}}
     return entries

@@ -16,6 +16,7 @@ from ._base import Explanation, Method, shares
 from ._steps import Steps
 
 _RIDGE_SHARE = 2 / 3
+_FEWEST_DRAWS = 16
 _PILOT_REGULATORS = 500  # a sample that is enough to choose the penalty
 
 
@@ -50,7 +51,7 @@ class Additive(Method):
     learning_rate
         The share of a stump's fit that a round takes.
     max_features
-        The share of the regulators that a round looks at. It looks at no fewer than their square root.
+        The share of the regulators that a round looks at. It looks at 16 at least.
     knots
         Cuts for each regulator.
     memory_gib
@@ -155,7 +156,7 @@ class Additive(Method):
     ) -> tuple[np.ndarray, np.ndarray]:
         """`_fit` for targets that share a model."""
         n_regulators = linear.shape[1]
-        draws = round(max(self.max_features * n_regulators, n_regulators**0.5))
+        draws = min(max(round(self.max_features * n_regulators), _FEWEST_DRAWS), n_regulators)
         options = (int(self.knots), n_samples, int(self.n_steps), float(self.learning_rate), draws)
         gains, coefficients = np.zeros_like(linear), np.zeros_like(stepwise)
         for row, seed in enumerate(seeds):
@@ -182,16 +183,16 @@ def _prior(linear: np.ndarray, ridges: list[_ridge.Ridge], predictable: np.ndarr
 def _evidence(block: Block, stepwise: np.ndarray, steps: Steps) -> np.ndarray:
     """For each target, a factor from 0 to 1 that grows with its strongest link, and vanishes if chance explains it."""
     problem, knots = block.problem, steps.knots
-    skews = problem.responses.moments.skew[block.indices]
-    link = np.array(
-        [
-            max(
-                additive.strongest_link(linear, problem.predictors.moments.skew, skew, own, own + 1),
-                additive.strongest_link(by_step, steps.skew, skew, own * knots, (own + 1) * knots),
-            )
-            for linear, by_step, skew, own in zip(block.correlation, stepwise, skews, block.own, strict=True)
-        ]
-    )
-    # Many regulators dilute a noise target's shares by themselves, at 3 each in fourth powers of z. Few do not.
-    signal = (problem.responses.n_samples * link**2) ** 2 + 3 * len(problem.regulators)
-    return (np.sqrt(link) * signal / (signal + 300)).astype(np.float32)
+    links = [
+        (
+            additive.strongest_link(linear, problem.predictors.moments.skew, skew, own, own + 1),
+            additive.strongest_link(by_step, steps.skew, skew, own * knots, (own + 1) * knots),
+        )
+        for linear, by_step, skew, own in zip(block.correlation, stepwise, block.skews, block.own, strict=True)
+    ]
+    link, undiscounted = np.max(links, axis=1).T
+    discount = (link + 1e-9) / (undiscounted + 1e-9)
+    # In fourth powers of z. Normal noise spreads a target's shares over many regulators, at 3 each, and needs little
+    # shrinking then. With few regulators it cannot, and neither does a coincidence between rare genes.
+    signal = (problem.responses.n_samples * link**2) ** 2 + 3 * len(problem.regulators) * discount
+    return (np.sqrt(link) * signal / (signal + 300 / discount)).astype(np.float32)

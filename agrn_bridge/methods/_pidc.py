@@ -9,7 +9,6 @@ from .._core.problem import Block, Problem
 from .._core.reporting import progress
 from .._core.workers import Workers, stop_if_cancelled
 from .._kernels.information import specific_information
-from ._association import without_self
 from ._base import Method
 from ._binning import binned
 
@@ -82,7 +81,7 @@ class Pidc(Method):
             cumulative = sum(gammainc(shared.shape[end], puc * shared.shape[end] / shared.mean[end]) for end in ends)
         # Where a fit fails, PIDC falls back on CLR's z-scores.
         excess = [(puc - shared.mean[end]).clip(0) / shared.deviation[end] for end in ends]
-        return without_self(np.where(np.isnan(cumulative), np.hypot(*excess), cumulative), block)
+        return block.without_self(np.where(np.isnan(cumulative), np.hypot(*excess), cumulative))
 
 
 def _unique_shares(bins: np.ndarray, sizes: np.ndarray, gene: int, logs: np.ndarray) -> np.ndarray:

@@ -1,10 +1,10 @@
 """From what a user passes as `method` to a `Method`, and between a `Method` and its stored description."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from typing import Any
 
-import joblib
 import numpy as np
 
 from .._core import checks
@@ -50,10 +50,16 @@ def describe(method: Method) -> dict[str, Any]:
         if field.name == "methods":
             options["methods"] = {f"member{place:03}": describe(member) for place, member in enumerate(value)}
         elif hasattr(value, "fit"):
-            options[field.name] = f"{type(value).__name__} {joblib.hash(value)}"
+            options[field.name] = _estimator_text(value)
         elif value is not None:
             options[field.name] = np.array(value) if isinstance(value, list | tuple) else value
     return {"method": method.name, "options": options}
+
+
+def _estimator_text(estimator: Any) -> str:
+    """Its class and all parameters, which its own `repr` would abridge, without addresses in memory."""
+    parameters = estimator.get_params() if hasattr(estimator, "get_params") else vars(estimator)
+    return re.sub(r" at 0x\w+|\n\s*", "", f"{type(estimator).__name__} {dict(sorted(parameters.items()))}")
 
 
 def restore(description: Mapping[str, Any], given: Any = None) -> Method:

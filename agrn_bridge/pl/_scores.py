@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from .. import scoring, tl
 from .._core import checks
-from .._core.network import _is_result
+from .._core.network import is_result
 from .._core.reporting import examples
 from ..io import read_edges
 from ..io._edge_table import best_edges
@@ -25,7 +25,7 @@ _LINES = ("-", "--", "-.", ":")
 def _named(results: Results, keys: Sequence[str] | None) -> dict[str, tuple[Any, str]]:
     """By label, each result and its key."""
     if isinstance(results, AnnData):
-        stored = [key for key, value in results.uns.items() if _is_result(value)]
+        stored = [key for key, value in results.uns.items() if is_result(value)]
         return {key: (results, key) for key in ([keys] if isinstance(keys, str) else keys or stored or ["agrn"])}
     if keys is not None:
         raise ValueError("`keys` chooses among the networks of a single AnnData object or h5ad file.")

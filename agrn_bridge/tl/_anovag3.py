@@ -59,9 +59,9 @@ def anovag3(
         )
     settings = Settings(regulators=regulators, targets=targets, samples=samples)
     source = select(adata, layer=layer, use_raw=use_raw, gene_symbols=gene_symbols)
-    is_regulator, is_target = (selection.mask for selection in settings._choose_genes(source))
+    is_regulator, is_target = (selection.mask for selection in settings.choose_genes(source))
     time = annotations.times(adata.obs, time_key)
-    if (chosen := settings._choose_samples(adata.obs)) is not None:
+    if (chosen := settings.choose_samples(adata.obs)) is not None:
         time = np.where(chosen, time, np.nan)
     p, varying = screen(source, np.flatnonzero(is_regulator | is_target), time, alpha, n_top_genes, normalize)
     is_regulator, is_target = is_regulator & varying, is_target & varying

@@ -1,0 +1,69 @@
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from .._core import checks
+from .._core.experiment import MIN_SAMPLES
+from .._core.network import Network, writable
+from .._core.run import Run, Seed, as_seed, storable
+
+
+def stability(
+    adata: AnnData,
+    *,
+    key: str = "agrn",
+    n_resamples: int = 20,
+    top: int | None = None,
+    method: Any = None,
+    n_jobs: int | None = None,
+    rng: Seed = 0,
+    copy: bool = False,
+) -> AnnData | None:
+    """Measure how often each edge recurs when the stored run is repeated on random halves of the samples.
+
+    Parameters
+    ----------
+    adata
+        Holds the result of `tl.infer`, and the data that gave it.
+    key
+        The result's key in `adata.uns`.
+    n_resamples
+        Each costs one inference on half of the samples.
+    top
+        An edge recurs if it is among this many best edges of a resample. By default three for each target, but no
+        more than a fifth of all pairs.
+    method
+        The custom regressor of the stored run, if it had one.
+    n_jobs
+        Threads, as in `tl.infer`.
+    rng
+        A seed or a NumPy generator.
+    copy
+        Return a copy with the result and leave `adata` alone.
+
+    Returns
+    -------
+    Adds the column `stability` to the stored edges: the share of resamples in which the edge recurs.
+    """
+    checks.whole("n_resamples", n_resamples)
+    seed, network = as_seed(rng), Network.load(adata, key)
+    if top is None:
+        n_targets = len(network.params["targets"])
+        top = max(1, min(3 * n_targets, n_targets * len(network.params["regulators"]) // 5))
+    checks.whole("top", top)
+    if (fewest := np.min(network.params.get("group_sizes", network.params["n_samples"]))) < MIN_SAMPLES + 2:
+        raise ValueError(f"Resampling needs at least {MIN_SAMPLES + 2} samples for each network, not {fewest}.")
+    run, random = Run.repeat(adata, network, method, n_jobs), np.random.default_rng(seed)
+    pairs, shares, parts = run.pair_ids(network.edges), np.zeros(len(network.edges)), network.parts()
+    with run.progress(len(parts) * n_resamples, "stability") as advance:
+        for group, rows in parts:
+            experiment = run.experiment.of_group(group)
+            n_samples = experiment.expression.n_samples
+            halves = (random.choice(n_samples, max(n_samples // 2, MIN_SAMPLES), False) for _ in range(n_resamples))
+            found = pd.concat(run.best(experiment.take(np.sort(half)), top, advance) for half in halves)
+            shares[rows] = found.index.value_counts().reindex(pairs[rows], fill_value=0) / n_resamples
+    adata = writable(adata, copy=copy)
+    network.with_column("stability", shares, n_resamples=n_resamples, top=top, rng=storable(seed)).store(adata, key)
+    return adata if copy else None

@@ -1,0 +1,128 @@
+import tracemalloc
+
+import anndata as ad
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.preprocessing import scale
+
+import agrn_bridge as agrn
+from agrn_bridge._core import annotations
+from agrn_bridge._core.matrix import Matrix
+from agrn_bridge._kernels.additive import boost
+from agrn_bridge._kernels.random import stream
+from agrn_bridge.methods import _ridge
+from agrn_bridge.methods._steps import Steps, _cuts
+
+
+def aupr(adata, **options):
+    return agrn.tl.evaluate(agrn.tl.infer(adata, copy=True, **options), adata.uns["gold"], universe="all").aupr
+
+
+@pytest.mark.parametrize("covariates", [[], ["batch", "cycle"]])
+def test_shared_sums_equal_those_of_explicit_features(covariates):
+    rng = np.random.default_rng(0)
+    x = (rng.normal(size=(2500, 6)) * (rng.random((2500, 6)) < [1, 1, 0.5, 0.5, 0.05, 0.3])).astype(np.float32)
+    x[:, ::2] = np.abs(x[:, ::2])
+    obs = pd.DataFrame({"batch": rng.choice(list("abc"), 2500), "cycle": rng.normal(size=2500)})
+
+    def residuals(values):
+        design = pd.get_dummies(obs[covariates]).astype(float) if covariates else np.ones((2500, 1))
+        return scale(values - LinearRegression().fit(design, values).predict(design))
+
+    matrix = Matrix(sparse.csc_array(x), annotations.covariates(obs, covariates)[0])
+    cuts = [(gene, cut) for gene in x.T for cut in _cuts(gene[gene != 0], len(x), 7)]
+    features = residuals(np.array([gene > cut if cut >= 0 else gene <= cut for gene, cut in cuts], float).T)
+    responses = residuals(rng.normal(size=(2500, 6)) + x)
+    steps = Steps.of(matrix, 7)
+    np.testing.assert_allclose(steps.gram(slice(None)), features.T @ features / 2500, atol=1e-5)
+    np.testing.assert_allclose(steps.correlation(responses.T), responses.T @ features / 2500, atol=1e-5)
+    np.testing.assert_allclose(matrix.gram(), np.corrcoef(residuals(x.astype(float)).T), atol=1e-5)
+
+
+def test_boosting_equals_boosting_on_explicit_residuals():
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=(300, 5))
+    features = scale((x[:, :, None] > [-0.7, 0, 0.7]).reshape(300, -1).astype(float))
+    residual = scale(np.tanh(x[:, 0]) + x[:, 1] ** 2 + x[:, 4] + rng.normal(size=300))
+    gains, coefficients = np.zeros(5, np.float32), np.zeros(15, np.float32)
+    gram, correlation = (features.T @ features / 300).astype(np.float32), (residual @ features / 300).astype(np.float32)
+    boost(gram, correlation, 4, 3, 10**18, 60, 0.1, 5, stream(0), gains, coefficients)
+
+    expected_gains, expected = np.zeros(5), np.zeros(15)
+    for _ in range(60):
+        fits = residual @ features[:, :12] / 300
+        best = np.abs(fits).argmax()
+        before, residual = residual.var(), residual - 0.1 * fits[best] * features[:, best]
+        expected[best] += 0.1 * fits[best]
+        expected_gains[best // 3] += before - residual.var()
+    np.testing.assert_allclose(coefficients, expected, atol=1e-5)
+    np.testing.assert_allclose(gains, expected_gains, atol=1e-5)
+
+
+def test_ridge_equals_scikit_learn_also_for_a_target_among_the_regulators():
+    rng = np.random.default_rng(2)
+    x = scale(rng.normal(size=(80, 7)) @ rng.normal(size=(7, 7)))
+    ridge = _ridge.Ridge.of(x[:, :6].T @ x[:, :6] / 80, 0.3)
+    beta = ridge.coefficients((x[:, [6, 2]].T @ x[:, :6] / 80).astype(np.float32), np.array([-1, 2]))
+    np.testing.assert_allclose(beta[0], Ridge(0.3 * 80).fit(x[:, :6], x[:, 6]).coef_, atol=1e-5)
+    others = Ridge(0.3 * 80).fit(x[:, [0, 1, 3, 4, 5]], x[:, 2]).coef_
+    np.testing.assert_allclose(beta[1], np.insert(others, 2, 0), atol=1e-5)
+    by_noise = Ridge(0.3 * 80).fit(x[:, :6], rng.normal(size=(80, 20_000))).coef_.std(axis=0)
+    np.testing.assert_allclose(ridge.error / np.sqrt(80), by_noise, rtol=0.03)
+
+
+@pytest.mark.parametrize("n_regulators", [1, 3, 300])
+def test_noise_targets_rank_below_regulated_ones(n_regulators):
+    adata = agrn.datasets.simulate(300, n_regulators + 100, n_regulators, unregulated=0.5)
+    agrn.tl.infer(adata, targets=~adata.var["is_tf"])
+    best = agrn.get.adjacency(adata).max()
+    regulated = adata.var["regulated"][best.index]
+    assert best[~regulated].max() < best[regulated].quantile(0.05)
+
+
+def test_a_u_shape_is_found():
+    rng = np.random.default_rng(3)
+    x = rng.normal(size=(400, 30))
+    x[:, 29] = x[:, 4] ** 2 + 0.5 * rng.normal(size=400)
+    adata = ad.AnnData(x)
+    agrn.tl.infer(adata, regulators=adata.var_names[:10])
+    assert agrn.get.edges(adata, top=1)[["source", "target"]].to_numpy().tolist() == [["4", "29"]]
+
+
+def test_rare_genes_that_coincide_stay_out_of_the_top():
+    planted = agrn.datasets.simulate(2000, 150, 30, counts=True, density=0.3)
+    rare = sparse.random(2000, 600, 0.001, rng=0, data_rvs=np.ones)
+    var = pd.concat([planted.var, pd.DataFrame({"is_tf": True}, [f"rare{i}" for i in range(600)])])
+    adata = ad.AnnData(sparse.hstack([planted.X, rare], "csr"), var=var[["is_tf"]])
+    with pytest.warns(UserWarning, match="Constant"):
+        agrn.tl.infer(adata)
+    assert agrn.get.edges(adata, top=80)["target"].str.startswith("rare").sum() <= 2
+
+
+def test_screening_is_nearly_as_accurate():
+    adata = agrn.datasets.simulate(400, 200, 120)
+    assert aupr(adata, memory_gib=0, n_candidates=25) > 0.93 * aupr(adata) > 0.5
+
+
+@pytest.mark.parametrize(("method", "options"), [("additive", {}), ("pearson", {}), ("genie3", {"n_trees": 20})])
+def test_covariates_remove_batch_effects(method, options):
+    clean, batched = (agrn.datasets.simulate(400, 60, 15, n_batches=n) for n in (1, 3))
+    batched.obs["batch"] = batched.obs["batch"].cat.codes  # numbers that stand for categories
+    corrected = aupr(batched, method=method, covariates="batch", **options)
+    assert corrected > 0.93 * aupr(clean, method=method, **options)
+    assert corrected > 1.1 * aupr(batched, method=method, **options)
+
+
+def test_sparse_input_is_never_dense_as_a_whole():
+    adata = ad.AnnData(sparse.random(20_000, 3000, 0.005, "csr", np.float32, rng=0))
+    adata.obs["batch"] = np.arange(20_000) % 3
+    options = {"regulators": adata.var_names[:30], "covariates": "batch", "max_edges": 1000, "n_jobs": 1}
+    agrn.tl.infer(adata[:2000, :100].copy(), **options)
+    tracemalloc.start()
+    agrn.tl.infer(adata, **options)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 0.25 * 4 * 20_000 * 3000
