@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 VALUES_PER_CALL = 50_000_000
 """Work between two chances to stop: about a tenth of a second."""
-_VALUES_PER_BLOCK = 500_000_000
+_VALUES_PER_BLOCK = 200_000_000  # small blocks keep all threads busy to the end
 _TOP_RANK = 255
 
 
