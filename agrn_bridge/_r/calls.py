@@ -1,6 +1,7 @@
 """Calls from the R package. Everything that R must hear of comes back as a value."""
 
 import pkgutil
+import sys
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
@@ -25,10 +26,13 @@ class _Abandoned(BaseException):
 def call(name: str, arguments: list[Any], say: Callable[[str], bool]) -> list[Any]:
     """Run the function `name` of this package. `say` shows a line in R, and returns whether to go on.
 
-    Returns the `warnings`, and one of `value`, `error` and `abandoned`.
+    Returns the `warnings`, and one of `value`, `error`, `interrupted` and `abandoned`.
     """
 
     def listener(line: str) -> None:
+        # A progress bar speaks as it closes, also when the call is being stopped.
+        if isinstance(sys.exception(), KeyboardInterrupt | _Abandoned):
+            return
         if not say(line):
             raise _Abandoned(line)
 
@@ -38,6 +42,8 @@ def call(name: str, arguments: list[Any], say: Callable[[str], bool]) -> list[An
             outcome = {"value": to_r(_run(name, *unpack(arguments).data))}
         except _Abandoned as line:
             outcome = {"abandoned": to_r(str(line))}
+        except KeyboardInterrupt:  # reticulate 1.28 can turn it into an unrelated error
+            outcome = {"interrupted": to_r(True)}
         except (ValueError, OSError) as error:
             outcome = {"error": to_r(str(error))}
         except Exception as error:

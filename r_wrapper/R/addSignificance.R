@@ -4,8 +4,10 @@
 #' and refuse if the data have changed.
 #'
 #' `addSignificance()` estimates a false discovery rate against networks from
-#' permuted data. A significant edge is a dependence that chance does not
-#' explain. It may still be indirect, or point the wrong way.
+#' data in which each gene is permuted, within groups and categorical
+#' covariates. A significant edge is a dependence that chance does not explain.
+#' It may still be indirect, point the wrong way, or come from a cause that was
+#' not declared, such as cell type.
 #'
 #' `addStability()` counts how often an edge recurs among the best edges of
 #' resampled data.

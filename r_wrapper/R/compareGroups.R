@@ -11,7 +11,9 @@
 #'   `method`, if the network came from a scikit-learn regressor.
 #'
 #' @return A list of two `DataFrame`s, `edges` and `regulators`, with the
-#'   clearest differences first.
+#'   clearest differences first. `score` is how far a change lies above those of
+#'   the permutations, and `fdr` the expected share of chance findings among
+#'   rows with at least that score.
 #' @examples
 #' se <- simulateExpression(n_samples = 300, n_genes = 15, n_groups = 2)
 #' se <- inferNetwork(se, groupby = "group")

@@ -5,19 +5,22 @@
 #'
 #' @inheritParams getWeightMatrix
 #' @param target A gene's name.
-#' @param ... `method`, if the network came from a scikit-learn regressor.
+#' @param method The scikit-learn regressor that the network came from, if any.
+#' @param n_jobs Threads, by default all.
 #'
-#' @return A matrix of samples x regulators, with `NaN` for samples outside the
-#'   fit. A row and the attribute `baseline` add up to the model's prediction.
-#'   It fits `reducedDim<-`, and a column can colour a UMAP.
+#' @return A matrix of samples x regulators, strongest first, in standard
+#'   deviations of the target, with `NaN` for samples outside the fit. A row and
+#'   the attribute `baseline` add up to the model's prediction. A column, put in
+#'   `colData`, can colour a UMAP.
 #' @examples
 #' se <- inferNetwork(simulateExpression(n_samples = 100, n_genes = 20))
 #' head(explainTarget(se, getEdges(se)$target[1]))
 #' @export
-explainTarget <- function(x, target, key = "agrn", group = NULL, ...) {
+explainTarget <- function(x, target, key = "agrn", group = NULL,
+                          method = NULL, n_jobs = NULL) {
     table <- .repeatRun(
         "tl.explain", x, key, list(as.character(target)),
-        list(group = group, ...)
+        list(group = group, method = method, n_jobs = n_jobs)
     )
     structure(
         as.matrix(table),

@@ -16,7 +16,7 @@
 #'   from false edges.
 #' @param gene,target A gene's name.
 #' @param file Save the plot here, as PDF, SVG or PNG, in place of drawing it.
-#' @param ... Filters of [getEdges()]. For `plotContributions()`, arguments of
+#' @param ... Filters of [getEdges()]. For `plotContributions()`, `method` as in
 #'   [explainTarget()].
 #'
 #' @return The picture as a grid object, invisibly.

@@ -61,6 +61,9 @@
     calls <- .python()
     arguments <- .pack(list(positional, named))
     outcome <- .unpack(py_to_r(calls$call(name, arguments, .say)))
+    if (!is.null(outcome$interrupted)) {
+        rlang::interrupt()
+    }
     for (text in unlist(outcome$warnings)) {
         warning(.inR(text), call. = FALSE)
     }

@@ -27,8 +27,10 @@ and refuse if the data have changed.
 }
 \details{
 \code{addSignificance()} estimates a false discovery rate against networks from
-permuted data. A significant edge is a dependence that chance does not
-explain. It may still be indirect, or point the wrong way.
+data in which each gene is permuted, within groups and categorical
+covariates. A significant edge is a dependence that chance does not explain.
+It may still be indirect, point the wrong way, or come from a cause that was
+not declared, such as cell type.
 
 \code{addStability()} counts how often an edge recurs among the best edges of
 resampled data.

@@ -20,7 +20,9 @@ compareGroups(x, group, reference, key = "agrn", donor_key = NULL, ...)
 }
 \value{
 A list of two \code{DataFrame}s, \code{edges} and \code{regulators}, with the
-clearest differences first.
+clearest differences first. \code{score} is how far a change lies above those of
+the permutations, and \code{fdr} the expected share of chance findings among
+rows with at least that score.
 }
 \description{
 Ranks the edges and regulators that differ, judged against permutations of

@@ -4,7 +4,14 @@
 \alias{explainTarget}
 \title{Each regulator's contribution to a target in each sample}
 \usage{
-explainTarget(x, target, key = "agrn", group = NULL, ...)
+explainTarget(
+  x,
+  target,
+  key = "agrn",
+  group = NULL,
+  method = NULL,
+  n_jobs = NULL
+)
 }
 \arguments{
 \item{x}{The object that \code{\link[=inferNetwork]{inferNetwork()}} returned.}
@@ -15,12 +22,15 @@ explainTarget(x, target, key = "agrn", group = NULL, ...)
 
 \item{group}{The group, for a run with \code{groupby}.}
 
-\item{...}{\code{method}, if the network came from a scikit-learn regressor.}
+\item{method}{The scikit-learn regressor that the network came from, if any.}
+
+\item{n_jobs}{Threads, by default all.}
 }
 \value{
-A matrix of samples x regulators, with \code{NaN} for samples outside the
-fit. A row and the attribute \code{baseline} add up to the model's prediction.
-It fits \verb{reducedDim<-}, and a column can colour a UMAP.
+A matrix of samples x regulators, strongest first, in standard
+deviations of the target, with \code{NaN} for samples outside the fit. A row and
+the attribute \code{baseline} add up to the model's prediction. A column, put in
+\code{colData}, can colour a UMAP.
 }
 \description{
 Refits the target's model from the stored seed. The contributions are SHAP

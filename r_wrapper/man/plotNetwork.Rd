@@ -52,7 +52,7 @@ from false edges.}
 
 \item{file}{Save the plot here, as PDF, SVG or PNG, in place of drawing it.}
 
-\item{...}{Filters of \code{\link[=getEdges]{getEdges()}}. For \code{plotContributions()}, arguments of
+\item{...}{Filters of \code{\link[=getEdges]{getEdges()}}. For \code{plotContributions()}, \code{method} as in
 \code{\link[=explainTarget]{explainTarget()}}.}
 
 \item{gene, target}{A gene's name.}

@@ -91,6 +91,7 @@ test_that("results cross to Python and back through .rds files", {
         "agrn.tl.infer(adata, use_raw=True, key_added='raw')",
         "agrn.io.to_r(adata, 'out.rds')"
     ))
+    loadNamespace("SingleCellExperiment")
     back <- readRDS("out.rds")
     expect_identical(assays(back), assays(se[1:6, ]))
     expect_identical(colData(back), colData(se))

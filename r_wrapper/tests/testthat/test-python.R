@@ -29,7 +29,7 @@ test_that("progress is a message, and Ctrl-C a prompt interrupt", {
     skip_on_os("windows")
     values <- planted(400, 300)
     run <- function(...) inferNetwork(values, "genie3", regulators = 1:20, ...)
-    expected <- getEdges(run(n_trees = 1))
+    expected <- getEdges(quietly(run(n_trees = 1)))
     pressed <- NULL
     pressCtrlC <- function(progress) {
         expect_match(conditionMessage(progress), "of 400 targets.*left")
@@ -43,7 +43,7 @@ test_that("progress is a message, and Ctrl-C a prompt interrupt", {
     )
     expect_identical(outcome, "interrupted")
     expect_lt(as.double(Sys.time() - pressed, units = "secs"), 5)
-    expect_identical(getEdges(run(n_trees = 1)), expected)
+    expect_identical(getEdges(quietly(run(n_trees = 1))), expected)
 })
 
 test_that("forked workers can infer after their parent has", {

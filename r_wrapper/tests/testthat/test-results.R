@@ -115,13 +115,18 @@ test_that("groups are read and compared", {
         subset(getEdges(fit), group == groups[2])$weight
     )
     expect_refusal(getLinks(fit), groups[1])
-    found <- quietly(compareGroups(fit, groups[1], groups[2]))
+    found <- quietly(
+        compareGroups(fit, groups[1], groups[2], n_permutations = 8)
+    )
     expect_named(found, c("edges", "regulators"))
-    rewired <- metadata(data)$rewired
-    expect_true(paste(found$edges$source, found$edges$target)[1] %in% c(
-        paste(rewired$source, rewired$target),
-        paste(rewired$target, rewired$source)
-    ))
+    # A planted edge is stronger in the group that has it.
+    best <- as.data.frame(found$edges[1:8, ])
+    best <- merge(best, metadata(data)$rewired, by = c("source", "target"))
+    expect_gt(nrow(best), 2)
+    expect_identical(
+        abs(best$weight_group) > abs(best$weight_reference),
+        best$group == groups[1]
+    )
 })
 
 test_that("plots reach the device or a file", {

@@ -21,8 +21,7 @@ test_that("factors keep their levels, used or not, and their order", {
         b = ordered(c("low", "high", "low"), c("low", "high"))
     )
     expect_identical(probe("echo", table), table)
-    expect_identical(probe("echo", data.frame(a = addNA(table$a)))$a,
-        droplevels(table$a))
+    expect_identical(probe("echo", data.frame(a = addNA(table$a)))$a, table$a)
 })
 
 test_that("arguments arrive as a Python user would type them", {
