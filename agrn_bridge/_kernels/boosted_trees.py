@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .jit import kernel
-from .random import below
+from .sampling import draw_to_front
 from .splits import Features, Search
 from .trees import FINISHED, LEAF, Tree, add_impurity, add_prediction, grow, plant
 
@@ -48,12 +48,9 @@ def advance(booster: Booster, features: Features, search: Search, tree: Tree, bu
     held_out = rows[: booster.n_held_out]
     while budget > 0:
         if now["at"] == 0:
-            for row in rows:
-                tree.weights[row] = 1
-            for i in range(len(held_out)):
-                j = i + below(booster.state, len(rows) - i)
-                rows[i], rows[j] = rows[j], rows[i]
-                tree.weights[rows[i]] = 0
+            draw_to_front(rows, len(held_out), booster.state)
+            for i in range(len(rows)):
+                tree.weights[rows[i]] = i >= len(held_out)
             plant(tree)
         now["at"], size, budget = grow(features, search, tree, residuals, booster.state, now["at"], budget)
         if now["at"] != FINISHED:

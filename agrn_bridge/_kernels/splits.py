@@ -12,6 +12,7 @@ import numpy as np
 from .jit import kernel
 from .lanes import WIDTH, Vector, count_from, full, largest, load, padded, store, uniforms, where, zeros
 from .random import below
+from .sampling import draw_to_front
 
 _NO_SPLIT = -1.0
 _TIED = 1 - 1e-5  # gains this close differ only by rounding
@@ -175,9 +176,7 @@ def best_split(
         count = len(features.by_feature)
         if search.n_drawn:
             count = min(search.n_drawn, len(candidates) - used)
-            for i in range(used, used + count):
-                j = i + below(state, len(candidates) - i)
-                candidates[i], candidates[j] = candidates[j], candidates[i]
+            draw_to_front(candidates[used:], count, state)
         key, best = int(below(state, _KEYS)), full(_NO_SPLIT, WIDTH)
         for first in range(0, count, WIDTH):
             if search.n_drawn:

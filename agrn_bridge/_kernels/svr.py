@@ -10,10 +10,11 @@ import numpy as np
 
 from .jit import kernel
 from .lanes import WIDTH, full, load, padded, store, total, zeros
-from .random import below, stream, uniform
+from .random import stream, uniform
+from .sampling import draw_to_front
 
 SMALLEST_SHARE, LARGEST_SHARE = 0.2, 0.8
-_TOLERANCE = 0.02  # of the first sweep's violation; a tighter one elects the same regulators
+_TOLERANCE = 0.02  # of the first sweep's violation; a tighter one elects nearly the same regulators
 _MAX_SWEEPS = 200
 _PROGRESS = np.dtype(
     [
@@ -84,17 +85,10 @@ def new_election(
 
 
 @kernel(_nrt=False)
-def _shuffle_front(items: np.ndarray, count: int, state: np.ndarray) -> None:
-    for i in range(count):
-        j = i + below(state, len(items) - i)
-        items[i], items[j] = items[j], items[i]
-
-
-@kernel(_nrt=False)
 def sweep(fit: Fit, n_rows: int, width: int, cost: float, epsilon: float, state: np.ndarray) -> float:
     """Optimise each row's dual once, in random order. Returns the total violation of optimality that was met."""
     design, coefficients, violation = fit.design, fit.coefficients, 0.0
-    _shuffle_front(fit.order[:n_rows], n_rows, state)
+    draw_to_front(fit.order[:n_rows], n_rows, state)
     for row in fit.order[:n_rows]:
         products = full(0, WIDTH)
         for first in range(0, width, WIDTH):
@@ -115,7 +109,7 @@ def sweep(fit: Fit, n_rows: int, width: int, cost: float, epsilon: float, state:
 def _draw(items: np.ndarray, state: np.ndarray) -> int:
     share = SMALLEST_SHARE + (LARGEST_SHARE - SMALLEST_SHARE) * uniform(state)
     count = min(max(int(share * len(items) + 0.5), 2), len(items))
-    _shuffle_front(items, count, state)
+    draw_to_front(items, count, state)
     return count
 
 
