@@ -37,7 +37,7 @@ def test_shared_sums_equal_those_of_explicit_features(covariates):
     features = residuals(np.array([gene > cut if cut >= 0 else gene <= cut for gene, cut in cuts], float).T)
     responses = residuals(rng.normal(size=(2500, 6)) + x)
     steps = Steps.of(matrix, 7)
-    np.testing.assert_allclose(steps.gram(slice(None)), features.T @ features / 2500, atol=1e-5)
+    np.testing.assert_allclose(steps.gram(np.arange(42)), features.T @ features / 2500, atol=1e-5)
     np.testing.assert_allclose(steps.correlation(responses.T), responses.T @ features / 2500, atol=1e-5)
     np.testing.assert_allclose(matrix.gram(), np.corrcoef(residuals(x.astype(float)).T), atol=1e-5)
 

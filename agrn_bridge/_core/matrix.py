@@ -78,7 +78,7 @@ class Matrix:
         """Some genes x samples, dense float32, without the covariates' effects, with mean 0 and variance 1."""
         scale, part = self._scale[genes], self.values[:, genes]
         part.data = part.data * np.repeat(scale.astype(np.float32), np.diff(part.indptr))
-        result = part.T.toarray(order=order)
+        result = part.T.toarray(out=lanes.zeros(*part.shape).T if order == "F" else lanes.zeros(*part.T.shape))
         result -= self.covariates.fitted(self.moments.loadings[genes] * scale[:, None]).astype(np.float32)
         return result
 

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -56,14 +57,20 @@ def examples(names: Iterable[Any], most: int = 5) -> str:
 class _Lines:
     """A stream that turns each redraw of a progress bar into a note."""
 
+    last = ""
+
     def write(self, text: str) -> None:
-        if text.strip():
-            note(text.strip())
+        if text.strip() not in ("", self.last):
+            self.last = text.strip()
+            note(self.last)
 
 
 @contextmanager
 def progress(total: int, label: str, unit: str) -> Iterator[Callable[[int], object]]:
-    """Show the time left, once the work has taken two seconds. Yields a function that counts finished units."""
+    """Show the time left, once the work has taken two seconds. Yields a function that counts finished units.
+
+    Counting 0 before any others marks the end of the preparation, which the estimate then leaves out.
+    """
     from tqdm import tqdm
 
     redraws = _listener.get() is None and (sys.stderr.isatty() or "ipykernel" in sys.modules)
@@ -81,6 +88,8 @@ def progress(total: int, label: str, unit: str) -> Iterator[Callable[[int], obje
     ) as bar:
 
         def advance(units: int) -> None:
+            if not (units or bar.disable or bar.n):
+                bar.last_print_t = time.time()
             if bar.update(units) and not redraws:
                 bar.mininterval = bar.maxinterval = _LOG_SECONDS
 

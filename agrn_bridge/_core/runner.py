@@ -1,6 +1,6 @@
 """Runs a method over a problem's blocks: on threads or a cluster, with progress and checkpoints."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -74,7 +74,7 @@ class Runner:
         if any(saved):
             note(f"Resuming from the checkpoint: {sum(saved):,} of {len(blocks):,} blocks are done.")
         pending = [indices for indices, done in zip(blocks, saved, strict=True) if not done]
-        with self.workers.one_blas_thread(), closing(self._compute(problem, pending)) as computed:  # type: ignore[type-var]
+        with self.workers.one_blas_thread(), closing(self._compute(problem, pending, advance)) as computed:
             for indices, done in zip(blocks, saved, strict=True):
                 scores = checkpoint.load(indices) if checkpoint and done else next(computed)
                 if checkpoint and not done:
@@ -83,10 +83,13 @@ class Runner:
                 yield scores
             next(computed, None)  # lets the workers finish in good order
 
-    def _compute(self, problem: Problem, blocks: Sequence[np.ndarray]) -> Iterator[Scores]:
+    def _compute(
+        self, problem: Problem, blocks: Sequence[np.ndarray], advance: Callable[[int], object]
+    ) -> Generator[Scores, None, None]:
         if not blocks:
             return
         score = partial(_score_block, self.method, self.method.prepare(problem, self.workers), problem)
+        advance(0)
         backend, _ = joblib.parallel.get_active_backend()
         if client := getattr(backend, "client", None):
             from . import cluster

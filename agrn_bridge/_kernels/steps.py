@@ -73,12 +73,20 @@ def correlate(
     bits: np.ndarray, loadings: np.ndarray, inverse_norm: np.ndarray, first: int, last: int, gram: np.ndarray
 ) -> None:
     """Fill rows and columns `first:last` of `gram`, from the diagonal on, with the steps' partial correlations."""
+    counts = np.empty(4, np.int64)
     for b in range(first, len(bits)):
-        for a in range(first, min(last, b + 1)):
-            both = np.uint64(0)
+        stop = min(last, b + 1)
+        for a in range(first, stop, 4):  # four at a time, to load each word of `b` less often
+            a1, a2, a3 = min(a + 1, b), min(a + 2, b), min(a + 3, b)
+            both0 = both1 = both2 = both3 = np.uint64(0)
             for word in range(bits.shape[1]):
-                both += _count_ones(bits[a, word] & bits[b, word])
-            expected = 0.0
-            for axis in range(loadings.shape[1]):
-                expected += loadings[a, axis] * loadings[b, axis]
-            gram[a, b] = gram[b, a] = (np.int64(both) - expected) * inverse_norm[a] * inverse_norm[b]
+                both0 += _count_ones(bits[a, word] & bits[b, word])
+                both1 += _count_ones(bits[a1, word] & bits[b, word])
+                both2 += _count_ones(bits[a2, word] & bits[b, word])
+                both3 += _count_ones(bits[a3, word] & bits[b, word])
+            counts[0], counts[1], counts[2], counts[3] = both0, both1, both2, both3
+            for row in range(a, min(a + 4, stop)):
+                covariance = np.float64(counts[row - a])
+                for axis in range(loadings.shape[1]):
+                    covariance -= loadings[row, axis] * loadings[b, axis]
+                gram[row, b] = gram[b, row] = covariance * inverse_norm[row] * inverse_norm[b]

@@ -84,7 +84,7 @@ class Additive(Method):
     def memory(self, problem: Problem, workers: Workers) -> int:
         predictors = problem.predictors
         fitted = workers.count * self.n_candidates**2 if self._screens(problem) else predictors.n_genes**2
-        per_step = predictors.n_samples // 7 + 8 * predictors.covariates.rank + 8 * PRODUCT_WIDTH * workers.count
+        per_step = predictors.n_samples // 4 + 8 * predictors.covariates.rank + 8 * PRODUCT_WIDTH * workers.count
         return (
             fitted * (4 * self.knots**2 + 64) + predictors.n_genes * self.knots * per_step + 16 * predictors.values.nnz
         )
@@ -106,7 +106,7 @@ class Additive(Method):
             return _Shared(steps, penalty, None)
         ridges = _ridge.ladder(linear, penalty)
         prior = _prior(linear, ridges, predictable, predictors.n_samples)
-        return _Shared(steps, penalty, _Model(steps.gram(slice(None), workers), ridges, prior))
+        return _Shared(steps, penalty, _Model(steps.gram(np.arange(len(steps.bits)), workers), ridges, prior))
 
     def score(self, shared: _Shared, block: Block) -> np.ndarray:
         stepwise = shared.steps.correlation(block.responses)
@@ -194,5 +194,6 @@ def _evidence(block: Block, stepwise: np.ndarray, steps: Steps) -> np.ndarray:
     discount = (link + 1e-9) / (undiscounted + 1e-9)
     # In fourth powers of z. Normal noise spreads a target's shares over many regulators, at 3 each, and needs little
     # shrinking then. With few regulators it cannot, and neither does a coincidence between rare genes.
-    signal = (problem.responses.n_samples * link**2) ** 2 + 3 * len(problem.regulators) * discount
-    return (np.sqrt(link) * signal / (signal + 300 / discount)).astype(np.float32)
+    signal = (problem.responses.n_samples * link**2) ** 2 + 3 * min(len(problem.regulators), 100) * discount
+    bar = 100 * problem.responses.n_samples**0.25 / discount  # more samples can afford a stricter one
+    return (np.sqrt(link) * signal / (signal + bar)).astype(np.float32)

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from .._core.matrix import Matrix, product
 from .._core.workers import Workers
-from .._kernels import steps
+from .._kernels import lanes, steps
 
 _ROWS_AT_ONCE = 32
 
@@ -34,7 +34,7 @@ class Steps:
         values, n_samples, n_steps = predictors.values, predictors.n_samples, predictors.n_genes * knots
         cuts = np.array([_cuts(stored, n_samples, knots) for stored in np.split(values.data, values.indptr[1:-1])])
         starts, cells = np.zeros(n_steps + 1, values.indptr.dtype), np.empty_like(values.indices)
-        bits = np.zeros((n_steps, -(-n_samples // 64)), np.uint64)
+        bits = lanes.zeros(n_steps, lanes.padded(n_samples, 512) // 64, dtype=np.uint64)
         steps.sort_into_shells(values.indptr, values.indices, values.data, cuts, starts, cells, bits)
         shells = sparse.csc_array((np.ones(starts[-1], np.float32), cells[: starts[-1]], starts), (n_samples, n_steps))
 
@@ -59,9 +59,10 @@ class Steps:
         """The steps that belong to `regulators`."""
         return (regulators[:, None] * self.knots + np.arange(self.knots)).ravel()
 
-    def gram(self, chosen: np.ndarray | slice, workers: Workers | None = None) -> np.ndarray:
+    def gram(self, chosen: np.ndarray, workers: Workers | None = None) -> np.ndarray:
         """Correlations among the `chosen` steps."""
-        bits, loadings, inverse_norm = self.bits[chosen], self.loadings[chosen], self.inverse_norm[chosen]
+        bits = self.bits.take(chosen, 0, lanes.zeros(len(chosen), self.bits.shape[1], dtype=np.uint64), "clip")
+        loadings, inverse_norm = self.loadings[chosen], self.inverse_norm[chosen]
         gram = np.empty((len(bits), len(bits)), np.float32)
 
         firsts = range(0, len(bits), _ROWS_AT_ONCE)

@@ -169,7 +169,7 @@ def _tabulate(sides: list[pd.Series], names: pd.Index) -> Comparison:
 
 
 def _judge(change: np.ndarray) -> dict[str, np.ndarray]:
-    """Score each labelling's changes against the other labellings', so that real and permuted ones are treated alike."""
+    """Score each labelling against the others, so that real and permuted ones are treated alike."""
     others = len(change) - 1
     mean = (change.sum(axis=0) - change) / others
     variance = np.maximum(((change**2).sum(axis=0) - change**2) / others - mean**2, 0)
