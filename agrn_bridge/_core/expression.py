@@ -112,7 +112,7 @@ def _as_csr(piece: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         rows, columns = piece.shape
         data = np.asarray(np.ma.filled(piece.astype(np.float64), np.nan)).ravel()
         indices, starts = np.tile(np.arange(columns, dtype=np.int32), rows), np.arange(rows + 1) * columns
-    return np.require(data, np.float64, "CW"), np.require(indices, np.int32, "CW"), starts.astype(np.int64)
+    return np.require(data, np.float64, ("C", "W")), np.require(indices, np.int32, ("C", "W")), starts.astype(np.int64)
 
 
 def select(

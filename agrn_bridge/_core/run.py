@@ -122,7 +122,7 @@ class Run:
             self.runner.check(problem, edges=limit * len(problems))
         saved = None if checkpoint is None else Checkpoint.open(checkpoint, self.params)
         varying = set().union(*(problem.genes for problem in problems.values()))
-        params = self.params | {
+        params: dict[str, Any] = self.params | {
             "constant_genes": text_array(gene for gene in self.experiment.genes if gene not in varying),
             "n_samples": sum(problem.expression.n_samples for problem in problems.values()),
             "cut": False,

@@ -31,9 +31,8 @@ def boost(
         chosen, best = -1, -1.0
         for draw in range(draws):
             random = bits(state)
-            regulator = np.int64(((random >> np.uint64(32)) * np.uint64(n_regulators)) >> np.uint64(32))
-            if draws >= n_regulators:
-                regulator = draw
+            drawn = np.int64(((random >> np.uint64(32)) * np.uint64(n_regulators)) >> np.uint64(32))
+            regulator = int(drawn) if draws < n_regulators else draw
             strongest = np.float32(0)
             for knot in range(knots):
                 strongest = max(strongest, abs(remaining[np.uint64(regulator * knots + knot)]))

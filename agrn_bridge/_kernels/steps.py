@@ -12,9 +12,11 @@ from numba.extending import intrinsic
 from .jit import kernel
 
 
-@intrinsic
-def _count_ones(typing: Any, word: Any) -> Any:
+def _population_count(typing: Any, word: Any) -> Any:
     return word(word), lambda context, builder, signature, values: builder.ctpop(values[0])
+
+
+_count_ones: Any = intrinsic(_population_count)
 
 
 @kernel()

@@ -118,7 +118,7 @@ class Additive(Method):
         coefficients = self._fit(shared, block, shared.steps.correlation(block.responses))[1][0]
         terms = np.zeros((predictors.n_genes, predictors.n_samples), np.float32)
         for regulator in np.flatnonzero(coefficients.reshape(-1, self.knots).any(axis=1)):
-            terms[regulator] = predictors.covariates.remove(shared.steps.combined(regulator, coefficients)[None])
+            terms[regulator] = predictors.covariates.remove(shared.steps.combined(int(regulator), coefficients)[None])
         return Explanation(terms.T, 0.0, terms.sum(axis=0, dtype=np.float64))
 
     def _fit(self, shared: _Shared, block: Block, stepwise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
