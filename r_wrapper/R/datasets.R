@@ -49,11 +49,10 @@ simulateExpression <- function(n_samples = 300, n_genes = 50,
 #'   and, where they apply, the `colData` columns `time`, `series` and
 #'   `perturbed`. `loadRegulators()` gives gene symbols.
 #' @examples
-#' # Offline, this shows where the files belong.
-#' try({
+#' if (interactive()) { # downloads the data
 #'     se <- inferNetwork(loadDream4(1, size = 10))
 #'     evaluateNetwork(se, protocol = "dream4")$aupr
-#' })
+#' }
 #' @export
 loadDream4 <- function(network = 1, size = 100,
                        experiments = "multifactorial") {

@@ -22,18 +22,16 @@
 #' @export
 installAgrn <- function(source, python = NULL, envname = "r-agrn_bridge") {
     requirement <- .requirement(source)
-    if (!reticulate::virtualenv_exists(envname)) {
-        python <- .basePython(python)
-        reticulate::virtualenv_create(envname, python, packages = FALSE)
+    installed <- path.expand(reticulate::virtualenv_python(envname))
+    if (!file.exists(installed)) {
+        # virtualenv_create() refuses a Python that is itself in an environment.
+        folder <- dirname(dirname(installed))
+        if (system2(.basePython(python), c("-m venv", shQuote(folder))) != 0) {
+            .stop("Python's venv module could not make ", folder, ".")
+        }
     }
-    installed <- reticulate::virtualenv_python(envname)
-    # R puts the system's libraries first. With the system's libpython in place
-    # of its own, a Python from pyenv has no HTTPS.
-    libraries <- Sys.getenv("LD_LIBRARY_PATH")
-    on.exit(Sys.setenv(LD_LIBRARY_PATH = libraries))
-    own <- file.path(dirname(dirname(normalizePath(installed))), "lib")
-    Sys.setenv(LD_LIBRARY_PATH = sub(":$", "", paste0(own, ":", libraries)))
-    if (system2(installed, c("-m pip install", shQuote(requirement))) != 0) {
+    install <- c("-m pip install", shQuote(requirement))
+    if (system2(installed, install, env = .ownLibraries(installed)) != 0) {
         .stop("pip could not install ", requirement, ". Its output says why.")
     }
     if (nzchar(Sys.getenv("RETICULATE_PYTHON"))) {
@@ -72,4 +70,15 @@ installAgrn <- function(source, python = NULL, envname = "r-agrn_bridge") {
         )
     }
     unname(found[1])
+}
+
+# R puts the system's libraries first. With the system's libpython in place of
+# its own, a Python from pyenv has no HTTPS.
+.ownLibraries <- function(python) {
+    if (.Platform$OS.type != "unix") {
+        return(character())
+    }
+    own <- file.path(dirname(dirname(normalizePath(python))), "lib")
+    folders <- Filter(nzchar, c(own, Sys.getenv("LD_LIBRARY_PATH")))
+    paste0("LD_LIBRARY_PATH=", shQuote(paste(folders, collapse = ":")))
 }

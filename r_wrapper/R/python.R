@@ -3,7 +3,8 @@
 .state <- new.env()
 
 .stop <- function(...) {
-    stop(errorCondition(paste0(...), class = "agrnError"))
+    condition <- errorCondition(paste0(...), class = "agrnError")
+    stop(condition)
 }
 
 .python <- function() {

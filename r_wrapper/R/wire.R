@@ -75,7 +75,8 @@
         if (start > 1) {
             gc(full = FALSE)
         }
-        stream$add(.bytes(.subset(x, start:min(start + size - 1, length(x)))))
+        end <- min(start + size - 1, length(x))
+        stream$add(.bytes(.subset(x, seq.int(start, end))))
     }
     stream
 }

@@ -43,9 +43,8 @@ by Pratapa et al. (2020), and the lists of transcription factors are those of
 pySCENIC (Van de Sande et al. 2020).
 }
 \examples{
-# Offline, this shows where the files belong.
-try({
+if (interactive()) { # downloads the data
     se <- inferNetwork(loadDream4(1, size = 10))
     evaluateNetwork(se, protocol = "dream4")$aupr
-})
+}
 }

@@ -1,28 +1,3 @@
-# Python's edges for a matrix that it reads from text, not through the bridge.
-pythonEdges <- function(values, arguments) {
-    input <- withr::local_tempfile()
-    path <- withr::local_tempfile()
-    writeLines(sprintf("%.17g", values), input)
-    python(
-        sprintf("X = np.loadtxt(r'%s').reshape(%d, -1)", input, ncol(values)),
-        "adata = anndata.AnnData(X)",
-        "adata.var_names = [f'g{i + 1}' for i in range(X.shape[1])]",
-        "adata.obs['batch'] = ['b', 'a', 'c'] * (len(X) // 3)",
-        "adata.obs['time'] = np.arange(len(X)) % 10",
-        "adata.obs['series'] = np.arange(len(X)) // 10",
-        "adata.obs['ko'] = ['g1'] * 6 + [None] * (len(X) - 6)",
-        "from agrn_bridge._core.reporting import send_to",
-        "with send_to(len):",
-        "    tfs = ['g1', 'g3', 'g5']",
-        sprintf("    agrn.tl.infer(adata, regulators=tfs, %s)", arguments),
-        "edges = agrn.get.edges(adata)",
-        sprintf("edges.to_csv(r'%s', index=False, float_format='%%.17g')", path)
-    )
-    edges <- utils::read.csv(path)
-    edges$group <- if (!is.null(edges$group)) factor(edges$group)
-    edges
-}
-
 tfs <- c("g1", "g3", "g5")
 
 test_that("R and Python give the same edges from every class of input", {

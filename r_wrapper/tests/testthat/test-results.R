@@ -119,13 +119,12 @@ test_that("groups are read and compared", {
         compareGroups(fit, groups[1], groups[2], n_permutations = 8)
     )
     expect_named(found, c("edges", "regulators"))
-    # A planted edge is stronger in the group that has it.
+    # A planted edge moves the weight its own way in the group that has it.
     best <- as.data.frame(found$edges[1:8, ])
     best <- merge(best, metadata(data)$rewired, by = c("source", "target"))
     expect_gt(nrow(best), 2)
     expect_identical(
-        abs(best$weight_group) > abs(best$weight_reference),
-        best$group == groups[1]
+        best$difference * best$sign > 0, best$group == groups[1]
     )
 })
 
