@@ -55,9 +55,12 @@ setMethod("evaluateNetwork", "ANY", function(
 }
 
 .matrixEdges <- function(weights) {
-    if (is.null(rownames(weights)) || is.null(colnames(weights))) {
-        .stop("A weight matrix needs regulators as row names and targets as ",
-              "column names.")
+    if (!any(rownames(weights) %in% colnames(weights))) {
+        .stop(
+            "This matrix has no gene in both its rows and its columns, so it ",
+            "looks like expression, not like weights of regulators x targets. ",
+            "Run `inferNetwork()` on it, or give the weights as an edge table."
+        )
     }
     at <- which(weights != 0 | is.na(weights), arr.ind = TRUE, useNames = FALSE)
     at <- at[order(-abs(weights[at])), , drop = FALSE]

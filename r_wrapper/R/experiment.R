@@ -108,6 +108,9 @@
 
 # Positions become a mask. Python takes names, masks and column names itself.
 .chooseGenes <- function(x, chosen, argument) {
+    if (length(dim(chosen)) == 2 && ncol(chosen) == 1) {
+        chosen <- as.data.frame(chosen)[[1]] # as read.table() gives a list
+    }
     if (.isFile(chosen) && !chosen %in% c(rownames(x), names(rowData(x)))) {
         return(I(readRegulators(chosen)))
     }
@@ -118,6 +121,16 @@
         )
     }
     .asMask(chosen, nrow(x), argument)
+}
+
+.chooseSamples <- function(x, chosen) {
+    if (is.character(chosen) && length(chosen) > 1) {
+        if (length(unknown <- setdiff(chosen, colnames(x)))) {
+            .stop("There is no sample '", unknown[1], "'.")
+        }
+        chosen <- colnames(x) %in% chosen
+    }
+    .asMask(chosen, ncol(x), "samples")
 }
 
 .asMask <- function(chosen, count, argument) {

@@ -13,8 +13,8 @@
 #'   row positions, a logical vector, or the name of a logical `rowData` column.
 #'   By default the column `is_tf`, or else all genes.
 #' @param targets The same for the genes to explain. By default all genes.
-#' @param samples Use only these: column positions, a logical vector, or the
-#'   name of a logical `colData` column.
+#' @param samples Use only these: names, column positions, a logical vector, or
+#'   the name of a logical `colData` column.
 #' @param assay.type The assay's name or position. By default `"logcounts"`, or
 #'   the only assay, or else `"X"`, which AnnData's main matrix becomes.
 #' @param covariates `colData` columns, such as batch or donor, whose effect is
@@ -33,7 +33,7 @@
 #'     takes their log. `TRUE` and `FALSE` force the choice.
 #'   * `hubs`: `TRUE` favours regulators with strong targets. It helps on
 #'     simulated networks and hurts on real data.
-#'   * `max_edges`: keep the best this many, by default 5 million. `NULL` keeps
+#'   * `max_edges`: keep the best this many, by default 5 million. `Inf` keeps
 #'     all.
 #'   * `n_jobs`: threads, by default all. The result does not depend on it.
 #'   * `rng`: the seed, by default 0. `set.seed()` has no effect.
@@ -106,6 +106,9 @@ setMethod("inferNetwork", "SummarizedExperiment", function(
             "the values, and a copy is always returned."
         )
     }
+    if ("BPPARAM" %in% names(arguments)) {
+        .stop("The work runs on threads. Set `n_jobs` in place of `BPPARAM`.")
+    }
     key <- c(arguments[["key_added"]], "agrn")[1]
     if (key %in% names(metadata(x)) && !.isNetwork(metadata(x)[[key]])) {
         .stop(
@@ -116,7 +119,7 @@ setMethod("inferNetwork", "SummarizedExperiment", function(
     for (genes in intersect(c("regulators", "targets"), names(arguments))) {
         arguments[[genes]] <- .chooseGenes(x, arguments[[genes]], genes)
     }
-    arguments$samples <- .asMask(arguments[["samples"]], ncol(x), "samples")
+    arguments$samples <- .chooseSamples(x, arguments[["samples"]])
     parts <- .withExpression(x, assay.type, arguments[["gene_symbols"]])
     .update(x, .call(name, list(parts), arguments))
 }

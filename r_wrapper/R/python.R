@@ -59,6 +59,9 @@
     if (length(named) && (is.null(names(named)) || "" %in% names(named))) {
         .stop("Further arguments must be given by name.")
     }
+    # R says "no limit" with Inf, and Python with None.
+    limits <- names(named) %in% c("max_edges", "top", "top_per_target")
+    named[limits & vapply(named, identical, NA, Inf)] <- list(NULL)
     calls <- .python()
     arguments <- .pack(list(positional, named))
     outcome <- .unpack(py_to_r(calls$call(name, arguments, .say)))

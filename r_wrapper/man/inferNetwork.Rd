@@ -39,7 +39,7 @@ stays sparse, and a delayed one is read in blocks.}
 takes their log. \code{TRUE} and \code{FALSE} force the choice.
 \item \code{hubs}: \code{TRUE} favours regulators with strong targets. It helps on
 simulated networks and hurts on real data.
-\item \code{max_edges}: keep the best this many, by default 5 million. \code{NULL} keeps
+\item \code{max_edges}: keep the best this many, by default 5 million. \code{Inf} keeps
 all.
 \item \code{n_jobs}: threads, by default all. The result does not depend on it.
 \item \code{rng}: the seed, by default 0. \code{set.seed()} has no effect.
@@ -55,8 +55,8 @@ By default the column \code{is_tf}, or else all genes.}
 
 \item{targets}{The same for the genes to explain. By default all genes.}
 
-\item{samples}{Use only these: column positions, a logical vector, or the
-name of a logical \code{colData} column.}
+\item{samples}{Use only these: names, column positions, a logical vector, or
+the name of a logical \code{colData} column.}
 
 \item{assay.type}{The assay's name or position. By default \code{"logcounts"}, or
 the only assay, or else \code{"X"}, which AnnData's main matrix becomes.}

@@ -44,6 +44,7 @@ test_that("seeds, options and designs mean what they mean in Python", {
         time_key = "time", series_key = "series", perturbation_key = "ko"
     )
     same("samples=np.arange(60) < 40", samples = 1:40)
+    same("samples=np.arange(60) < 40", samples = paste0("s", 40:1))
     same("method=['pearson', 'ppcor']", c("pearson", "ppcor"))
     same(
         "method=['pearson', agrn.methods.Genie3(n_trees=5)]",
@@ -86,7 +87,9 @@ test_that("regulators can be given in every way", {
     rowData(se)$tf <- ifelse(rownames(se) %in% tfs, TRUE, c(NA, FALSE))
     path <- withr::local_tempfile(lines = c("TF", tfs, ""))
     expected <- edgesOf(se, "pearson", regulators = tfs)
-    for (given in list("tf", path, c(1, 3, 5), rowData(se)$tf, factor(tfs))) {
+    for (given in list(
+        "tf", path, c(1, 3, 5), rowData(se)$tf, factor(tfs), data.frame(tfs)
+    )) {
         expect_identical(edgesOf(se, "pearson", regulators = given), expected)
     }
     marked <- quietly(markRegulators(se, path))
@@ -144,9 +147,9 @@ test_that("missing and infinite values are refused", {
 
 test_that("integer counts give the edges of the same counts as doubles", {
     counts <- round(planted() * 5)
-    expected <- edgesOf(counts, regulators = tfs)
+    expected <- edgesOf(counts, normalize = FALSE)
     storage.mode(counts) <- "integer"
-    expect_identical(edgesOf(counts, regulators = tfs), expected)
+    expect_identical(edgesOf(counts, normalize = FALSE), expected)
 })
 
 test_that("the assay is chosen as documented", {
@@ -169,6 +172,8 @@ test_that("other bad input names its cause", {
     expect_refusal(inferNetwork(se, "genie3", 5), "by name")
     expect_refusal(inferNetwork(se, layer = "counts"), "assay.type")
     expect_refusal(inferNetwork(se, covariates = "donor"), "donor")
+    expect_refusal(inferNetwork(se, samples = c("s1", "s0")), "s0")
+    expect_refusal(inferNetwork(se, BPPARAM = NULL), "n_jobs")
     expect_refusal(inferNetwork(se, hubs = NA), "hubs")
     expect_refusal(inferNetwork(data.frame(id = "a", s = 1)), "names")
     expect_refusal(inferNetwork("expression.csv"), "matrix")

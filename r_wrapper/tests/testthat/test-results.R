@@ -5,7 +5,7 @@ gold <- metadata(se)$gold
 test_that("filters agree with the same filters in R", {
     filtered <- function(...) as.data.frame(getEdges(se, ...))
     expect_s4_class(getEdges(se), "DataFrame")
-    expect_identical(filtered(top = 1e6), edges)
+    expect_identical(filtered(top = Inf), edges)
     expect_identical(filtered(top = 3), edges[1:3, ])
     expect_identical(
         filtered(top_per_target = 1)$source,
@@ -56,6 +56,7 @@ test_that("scores agree with a count in R, from any form of the network", {
     for (network in list(getEdges(se), getLinks(se), weights, edgeFile)) {
         expect_equal(evaluateNetwork(network, DataFrame(gold))$aupr, expected)
     }
+    expect_refusal(evaluateNetwork(assay(se), gold), "looks like expression")
     expect_refusal(
         evaluateNetwork(se, data.frame(a = "x", b = "y")), "'x'"
     )
@@ -76,7 +77,7 @@ test_that("a saved result repeats its run", {
 })
 
 test_that("stored options of every type come back exactly", {
-    data <- simulateExpression(60, 8, n_batches = 2, counts = TRUE)
+    data <- simulateExpression(60, 8, n_batches = 2)
     members <- list("pearson", networkMethod("genie3", max_features = 1L))
     fit <- infer(
         data, members,
