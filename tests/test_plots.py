@@ -54,6 +54,19 @@ def test_arrows_show_direction_sign_and_truth():
     assert [pair for pair, arrow in drawn.items() if to_hex(arrow.get_edgecolor()).upper() == BLUE] == [("A", "C")]
 
 
+def test_a_complete_gold_standard_leaves_no_edge_unknown():
+    adata = agrn.datasets.simulate(100, 20)
+    agrn.tl.infer(adata, regulators=adata.var_names)
+
+    def legend():
+        ax = agrn.pl.network(adata, gold=adata.uns["gold"], show=False)
+        return {text.get_text() for text in ax.get_legend().texts}
+
+    assert "unknown" in legend()
+    adata.uns["universe"] = "all"
+    assert legend() & {"true", "false", "unknown"} == {"true", "false"}
+
+
 @pytest.mark.parametrize("top", [20, 500])
 def test_labels_do_not_overlap(adata, top):
     ax = agrn.pl.network(adata, top=top, show=False)

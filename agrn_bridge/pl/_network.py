@@ -69,7 +69,7 @@ def network(
     """
     _check_top(top)
     edges = best_edges(adata_or_edges, key=key, group=group, top=top, **filters)
-    axes = _draw(edges, _is_directed(adata_or_edges, key), gold, None, ax)
+    axes = _draw(edges, _is_directed(adata_or_edges, key), _truths(adata_or_edges, edges, gold), None, ax)
     finish(ax, show)
     return axes
 
@@ -106,7 +106,7 @@ def neighbourhood(
     edges = edges[(edges["source"] == gene) | (edges["target"] == gene)].head(top)
     if edges.empty:
         raise ValueError(f"No edge leads from or to {gene!r}. Check its spelling and letter case, and any filters.")
-    axes = _draw(edges, _is_directed(adata_or_edges, key), gold, gene, ax)
+    axes = _draw(edges, _is_directed(adata_or_edges, key), _truths(adata_or_edges, edges, gold), gene, ax)
     finish(ax, show)
     return axes
 
@@ -121,13 +121,21 @@ def _is_directed(data: AnnData | pd.DataFrame, key: str) -> bool:
     return not isinstance(data, AnnData) or bool(Network.load(data, key).params["directed"])
 
 
-def _draw(edges: pd.DataFrame, directed: bool, gold: Any, centre: str | None, ax: Axes | None) -> Axes:
+def _truths(data: AnnData | pd.DataFrame, edges: pd.DataFrame, gold: Any) -> pd.Series | None:
+    """Each edge's verdict. Where the data set's gold standard is complete, none is unknown."""
+    if gold is None or edges.empty:
+        return None
+    complete = isinstance(data, AnnData) and data.uns.get("universe") == "all"
+    return scoring.label_edges(edges, gold, universe="all" if complete else None)
+
+
+def _draw(edges: pd.DataFrame, directed: bool, truths: pd.Series | None, centre: str | None, ax: Axes | None) -> Axes:
     edges = edges.astype({"source": str, "target": str}).assign(sign=signs(edges))
+    edges = edges.assign(kind=edges["sign"] if truths is None else truths)
     edges = edges[edges["source"] != edges["target"]]
     if edges.empty:
         raise ValueError("There is no edge to draw. Loosen the filters.")
-    styles = _SIGNS if gold is None else _TRUTHS
-    edges = edges.assign(kind=edges["sign"] if gold is None else scoring.label_edges(edges, gold))
+    styles = _SIGNS if truths is None else _TRUTHS
     regulators = set(edges["source"])
     if not directed:  # one line for both directions, which is true if either is
         edges = edges.sort_values("kind", kind="stable")
@@ -176,7 +184,7 @@ def _curve(source: Label, target: Label, *, bent: bool) -> Path:
     """From box to box. The slight bend keeps opposite edges, and genes in a line, apart."""
     across, up = target.centre - source.centre
     bend = (source.centre + target.centre) / 2 + 0.08 * bent * np.array([up, -across])
-    return Path([source.border(bend, 0), bend, target.border(bend, 2)], [Path.MOVETO, Path.CURVE3, Path.CURVE3])
+    return Path([source.border(bend, 0), bend, target.border(bend, 3)], [Path.MOVETO, Path.CURVE3, Path.CURVE3])
 
 
 def _add_legend(axes: Axes, edges: pd.DataFrame, styles: Styles, *, directed: bool) -> None:
