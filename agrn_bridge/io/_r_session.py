@@ -1,5 +1,6 @@
 """An R session inside Python, through rpy2's low-level interface."""
 
+import warnings
 from functools import cache
 from importlib import resources
 from typing import Any
@@ -18,7 +19,9 @@ def _interface() -> Any:
     try:
         import rpy2.rinterface as interface
 
-        interface.initr()
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Environment variable .* redefined by R")
+            interface.initr()
     except Exception as error:  # without R, rpy2 fails in several ways
         raise ImportError(
             "R objects need R, with Bioconductor's SingleCellExperiment, and rpy2. Install R first, then "

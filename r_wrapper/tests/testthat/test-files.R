@@ -65,7 +65,7 @@ test_that("a public data set arrives ready to score", {
 test_that("results cross to Python and back through .rds files", {
     interpreter <- reticulate::py_config()$python
     run <- function(...) {
-        system2(interpreter, c("-W ignore -c", shQuote(paste(..., sep = "; "))))
+        system2(interpreter, c("-c", shQuote(paste(..., sep = "; "))))
     }
     skip_if(
         python(
