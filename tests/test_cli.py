@@ -221,3 +221,16 @@ def test_the_manuals_first_session_runs():
     for line in session.splitlines():
         run(line.removeprefix("agrn "))
     assert Path("network.png").exists()
+
+
+def test_counts_are_simulated_into_a_table_and_take_a_long_list_of_regulators():
+    run("simulate -o counts.csv --counts --n-samples 40 --n-genes 30 --n-regulators 2")
+    run(f"infer counts.csv -r {','.join(f'TF{i}' for i in range(99))} -o edges.tsv")
+    assert set(agrn.io.read_edges("edges.tsv")["source"]) == {"TF1", "TF2"}
+
+
+@pytest.mark.parametrize("selection", ["--max-fdr 0.05", "--group absent", "--min-stability 50"])
+def test_an_impossible_filter_is_refused_before_the_work(selection, monkeypatch):
+    run("infer data.h5ad -o result.h5ad")
+    monkeypatch.setattr(agrn.tl, "stability", lambda *_, **__: pytest.fail("The work started."))
+    run(f"stability result.h5ad -o edges.tsv {selection}", fails=True)

@@ -252,3 +252,12 @@ def test_published_files_work_as_they_are(reference_dir):
         folder = reference_dir / "beeline" / name
         adata = io.read_expression(folder / "ExpressionData.csv", annotations=folder / "PseudoTime.csv")
         assert (adata.shape, adata.obs["time"].count()) == (shape, shape[0])
+
+
+@pytest.mark.parametrize(
+    ("rows", "genes"), [([1, 2, 3, 4], ["3", "7157", "1", "4609"]), ([2, 5, 6, 9], ["Sox2", "Myc", "Id2", "Fos"])]
+)
+def test_row_numbers_are_not_gene_names(read, rows, genes):
+    table = FRAME.T.set_axis(rows)
+    table.insert(0, "gene", genes)
+    assert list(read(table.to_csv(), regulators=genes[:1]).var_names) == genes

@@ -83,3 +83,12 @@ def test_a_saved_result_of_format_1_opens_whole():
     adata.uns["agrn"]["format"] = 2
     with pytest.raises(ValueError, match="newer"):
         agrn.get.edges(adata)
+
+
+def test_a_cut_in_any_group_is_reported():
+    adata = agrn.datasets.simulate(200, 20, 5, n_groups=2)
+    agrn.tl.infer(adata, groupby="group", max_edges=20)
+    highest_floor = agrn.get.edges(adata).groupby("group", observed=True)["weight"].min().max()
+    for selection in ({"top": 30}, {"top_per_target": 1}, {"min_weight": highest_floor}):
+        with pytest.warns(UserWarning, match="was cut"):
+            agrn.get.edges(adata, **selection)

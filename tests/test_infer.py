@@ -224,3 +224,59 @@ def test_each_group_gets_the_network_of_its_own_samples(adata):
     assert agrn.get.edges(adata, top=3)["group"].value_counts().to_dict() == {"B": 3, "T/NK": 3}
     with pytest.raises(ValueError, match="'B', 'T/NK'"):
         agrn.get.adjacency(adata)
+
+
+def test_masks_are_matched_by_label(adata):
+    first_half, is_tf = pd.Series(np.arange(adata.n_obs) < 60, adata.obs_names), adata.var["is_tf"]
+    with_gaps = is_tf.astype("boolean").where(is_tf)
+    shuffled = edges_of(adata, samples=first_half[::-1], regulators=with_gaps[::-1])
+    pd.testing.assert_frame_equal(shuffled, edges_of(adata, samples=first_half.tolist()))
+    agrn.pp.mark_regulators(adata, "is_tf", key_added="again")
+    assert adata.var["again"].tolist() == is_tf.tolist()
+
+
+@pytest.mark.parametrize("transform", [np.asarray, np.log1p])
+def test_empty_cells_make_no_edges(transform):
+    values = transform(np.random.default_rng(0).poisson(20, (200, 20)))
+    values[:6] = 0
+    with pytest.warns(UserWarning, match="0 in every gene: '0', '1'"):
+        edges = edges_of(ad.AnnData(values), "pearson")
+    np.testing.assert_allclose(edges["weight"], edges_of(ad.AnnData(values[6:]), "pearson")["weight"], atol=1e-5)
+
+
+def test_zeros_among_few_genes_are_data_and_their_depth_is_doubtful():
+    adata = ad.AnnData(np.random.default_rng(0).poisson(0.5, (200, 3)))
+    with pytest.warns(UserWarning, match="only 3 genes"):
+        agrn.tl.infer(adata)
+    assert adata.uns["agrn"]["params"]["n_samples"] == 200
+
+
+def test_numbers_serve_as_labels(adata):
+    adata.obs["dose"] = np.tile(np.float32([0.1, 1]), 60)
+    adata.obs["score"] = np.sin(np.arange(120)).astype(object)
+    adata.var["entrez"] = 100.0 + np.arange(24)
+    agrn.tl.infer(adata, groupby="dose", covariates="score", gene_symbols="entrez", regulators=[100, 101])
+    for dose, label in ((np.float32(0.1), "0.1"), (1.0, "1")):
+        edges = agrn.get.edges(adata, group=dose)
+        assert (set(edges["group"]), set(edges["source"])) == ({label}, {"100", "101"})
+
+
+def test_regulators_that_only_raw_has_are_mentioned(adata, caplog):
+    adata.raw = ad.AnnData(adata.X, var=adata.var[[]])
+    with caplog.at_level(logging.INFO, "agrn_bridge"):
+        edges_of(adata[:, 2:].copy(), use_raw=True)
+    assert "'is_tf' has no value for 2 genes" in caplog.text
+
+
+def test_gene_order_leaves_a_perturbation_run_repeatable():
+    adata = agrn.datasets.simulate(60, 12, 4)
+    adata.obs["perturbed"] = ["TF1+TF2", None, None] * 20
+    agrn.tl.infer(adata, perturbation_key="perturbed")
+    pd.testing.assert_frame_equal(agrn.tl.explain(adata[:, ::-1].copy(), "G5"), agrn.tl.explain(adata, "G5"))
+
+
+def test_values_in_place_of_names_or_of_anndata_are_refused(adata):
+    with pytest.raises(ValueError, match="`groupby` takes the name of a column"):
+        agrn.tl.infer(adata, groupby=adata.obs_names.to_series())
+    with pytest.raises(ValueError, match="Expected an AnnData"):
+        agrn.pp.mark_regulators(adata.to_df(), ["TF1"])

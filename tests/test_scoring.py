@@ -224,3 +224,9 @@ def test_billions_of_pairs_are_never_listed():
         result = evaluate(edges, edges, protocol=protocol)
         assert result.n_pairs == 100_000 * 99_999
         assert (result.aupr, result.auroc) == pytest.approx((1, 1))
+
+
+@pytest.mark.parametrize("label", ["index", "Unnamed: 0"])
+def test_row_numbers_are_neither_weights_nor_verdicts(label):
+    edges, gold = (table.reset_index(names=label) for table in (EDGES.rename(columns={"weight": "score"}), GOLD))
+    pd.testing.assert_series_equal(evaluate(edges, gold), evaluate(EDGES, GOLD))

@@ -1,6 +1,6 @@
 """Reading and checking the columns of `.obs` that describe an experiment."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,7 @@ from scipy import sparse
 
 from . import checks
 from .covariates import Covariates
+from .network import label_text
 from .reporting import examples, note
 
 MAX_COVARIATE_TERMS = 5_000
@@ -16,6 +17,8 @@ _FEW_VALUES = 24
 
 def column(obs: pd.DataFrame, name: str, argument: str) -> pd.Series:
     """A column that must exist."""
+    if not isinstance(name, Hashable):
+        raise ValueError(f"`{argument}` takes the name of a column of `adata.obs`, not a {type(name).__name__}.")
     checks.choice(f"{argument} column", name, obs.columns)
     return obs[name]
 
@@ -23,7 +26,7 @@ def column(obs: pd.DataFrame, name: str, argument: str) -> pd.Series:
 def labels(obs: pd.DataFrame, name: str, argument: str) -> pd.Categorical:
     """A column as text labels in sorted order. An empty label is missing."""
     values = column(obs, name, argument).astype("category").cat.remove_unused_categories()
-    texts = [f"{v:.0f}" if isinstance(v, float) and v.is_integer() else str(v) for v in values.cat.categories]
+    texts = [label_text(label) for label in values.cat.categories.array]
     names = pd.Index(sorted({text for text in texts if text.strip()}), dtype=object)
     return pd.Categorical.from_codes(np.r_[names.get_indexer(texts), -1][values.cat.codes], names)
 
@@ -52,7 +55,7 @@ def covariates(obs: pd.DataFrame, names: Sequence[str]) -> tuple[Covariates, np.
     n_samples = len(obs)
     terms, strata = [Covariates.none(n_samples).design], np.zeros(n_samples, np.int64)
     for name in names:
-        values = column(obs, name, "covariates")
+        values = column(obs, name, "covariates").infer_objects()
         if absent := int((values.isna() | values.isin([np.inf, -np.inf])).sum()):
             raise ValueError(f"The covariate {name!r} is missing (NaN) or infinite in {absent:,} samples.")
         if values.dtype.kind in "iuf" and not _is_numbered_category(values):

@@ -50,7 +50,7 @@ class Experiment:
         parts += [np.diff(values.indptr).astype(np.int64), design.data.astype(np.float32)]
         parts += [design.indices.astype(np.int64), pd.util.hash_pandas_object(self.samples, index=False).to_numpy()]
         if self.perturbed is not None:
-            parts.append(np.array(self.perturbed.nonzero(), np.int64))
+            parts.append(np.array(self.perturbed.sorted_indices().nonzero(), np.int64))
         for part in parts:
             digest.update(np.ascontiguousarray(part).data)
         return digest.hexdigest()

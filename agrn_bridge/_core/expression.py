@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,14 +11,26 @@ from scipy import sparse
 
 from .._kernels import reading
 from . import checks
-from .reporting import examples, note
+from .network import label_text, require_anndata
+from .reporting import examples, note, warn
 from .resources import require_memory
 
 MAX_SAMPLES = 50_000_000
 MAX_GENES = 1_000_000
 _VALUES_PER_TILE = 1 << 18
+_FEW_GENES = 10
+_MANY_DETECTED = 10  # with this many genes in the average sample, one that has none is no accident
 
 Normalize = bool | Literal["auto"]
+
+
+class Values(NamedTuple):
+    """What was read from a matrix."""
+
+    matrix: sparse.csc_array
+    normalised: bool
+    failed: np.ndarray
+    """A mask of the samples in which nothing was measured."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +42,10 @@ class Source:
     var: pd.DataFrame
     sample_names: pd.Index
 
-    def read(
-        self, genes: np.ndarray, normalize: Normalize = "auto", dtype: type = np.float32
-    ) -> tuple[sparse.csc_array, bool]:
-        """Samples x `genes` in two passes, and whether counts were normalised.
+    def read(self, genes: np.ndarray, normalize: Normalize = "auto", dtype: type = np.float32) -> Values:
+        """Samples x `genes`, in two passes.
 
-        Unless they were, each gene is moved and scaled to suit single precision. A constant gene is all zeros.
+        Unless normalised, each gene is moved and scaled to suit single precision. A constant gene is all zeros.
         """
         checks.choice("normalize", normalize, ("auto", True, False))
         n_samples, n_genes = self.matrix.shape
@@ -56,6 +66,11 @@ class Source:
         origin, gene_scale, cell_scale = np.zeros(n_genes), np.ones(n_genes), np.ones(n_samples)
         if normalised:
             note("Values look like raw counts: scaling samples to equal depth, then log1p (normalize=False skips it).")
+            if n_genes < _FEW_GENES:
+                warn(
+                    f"Depth is taken from only {n_genes} genes, which makes them look related. Pass all genes and "
+                    "choose with `regulators` and `targets`, or normalise before you subset."
+                )
             np.divide(np.median(depth[depth > 0]), depth, out=cell_scale, where=depth > 0)
         else:
             origin = np.where(has_zeros, 0, low)
@@ -73,7 +88,8 @@ class Source:
             np.log1p(values, out=values)
         result = sparse.csc_array((values, cells, starts.astype(index_type)), shape=(n_samples, len(genes)))
         result.eliminate_zeros()
-        return result, normalised
+        can_fail = (low >= 0).all() and present.sum() >= _MANY_DETECTED * np.count_nonzero(depth) > 0
+        return Values(result, normalised, can_fail & (depth == 0))
 
     def _tiles(self) -> Iterator[reading.Tile]:
         """The matrix in small pieces, cut along the axis that it is stored by."""
@@ -119,6 +135,7 @@ def select(
     adata: AnnData, *, layer: str | None = None, use_raw: bool = False, gene_symbols: str | None = None
 ) -> Source:
     """Choose between `X`, a layer and `.raw`, and check its shape, type and gene names."""
+    require_anndata(adata)
     var = adata.var
     if use_raw:
         if layer is not None:
@@ -155,7 +172,7 @@ def gene_names(var: pd.DataFrame, gene_symbols: str | None) -> pd.Index:
         raise ValueError(
             f"{len(unnamed):,} genes have no name, the first at position {unnamed[0] + 1}. Name or drop them."
         )
-    names = pd.Index([str(name) for name in names], dtype=object)
+    names = pd.Index([label_text(name) for name in names], dtype=object)
     _require_unique(names)
     return names
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .expression import Source
+from .network import label_text
 from .reporting import examples, note
 
 Genes = str | Iterable[str] | Iterable[bool]
@@ -34,18 +36,27 @@ def locate(wanted: Iterable[str], names: pd.Index, what: str) -> np.ndarray:
     return positions
 
 
-def as_mask(values: Iterable[object], what: str) -> np.ndarray:
-    """True and False values as an array, with missing ones False."""
-    column = pd.Series(list(values), dtype=object)
+def as_mask(values: Any, names: pd.Index, what: str) -> np.ndarray:
+    """True or False for each of `names`, and False where a value is missing. A Series is matched by its labels."""
+    if isinstance(values, pd.Series) and not values.index.equals(names) and values.index.isin(names).any():
+        values = values.reindex(names)
+    column = pd.Series(list(values) if isinstance(values, Iterable) else [values], dtype=object)
     if not column.dropna().isin([True, False]).all():
         raise ValueError(f"{what} must hold True and False, but has {examples(column.dropna().unique(), most=3)}.")
+    if len(column) != len(names):
+        raise ValueError(f"{what} needs True or False for each of {len(names):,} names, but has {len(column):,}.")
     return column.isin([True]).to_numpy()
 
 
 def choose(source: Source, given: Genes, what: str) -> Selection:
     """The genes meant by names, a mask, or the name of a boolean column. `what` is "regulators" or "targets"."""
     if isinstance(given, str) and given in source.var:
-        return _flagged(as_mask(source.var[given], f"The gene column {given!r}"), f"the column {given!r}", what)
+        if unknown := source.var[given].isna().sum():
+            note(
+                f"The column {given!r} has no value for {unknown:,} genes, as for those that only `.raw` has. "
+                f"They are no {what}: to include them, give `{what}` as names."
+            )
+        return _flagged(source.var[given], source, f"The gene column {given!r}", what)
     if isinstance(given, str) and given.casefold() not in source.names.str.casefold():
         raise ValueError(
             f"`{what}`: {given!r} is neither a gene nor a column of the gene annotations "
@@ -54,14 +65,10 @@ def choose(source: Source, given: Genes, what: str) -> Selection:
     if not isinstance(given, Iterable) or getattr(given, "ndim", 1) != 1:
         raise ValueError(f"`{what}` must be a list of gene names or a column's name, not {type(given).__name__}.")
     listed = [given] if isinstance(given, str) else list(given)
-    if listed and all(isinstance(item, bool | np.bool_) for item in listed):
-        if isinstance(given, pd.Series) and given.index.isin(source.var.index).all():
-            listed = list(given.reindex(source.var.index, fill_value=False))
-        if len(listed) != len(source.names):
-            raise ValueError(f"`{what}` has {len(listed):,} True and False values for {len(source.names):,} genes.")
-        return _flagged(np.array(listed), "the mask", what)
+    if any(isinstance(item, bool | np.bool_) for item in listed):
+        return _flagged(given if isinstance(given, pd.Series) else listed, source, f"`{what}`", what)
 
-    wanted = pd.Index([str(name) for name in listed if not pd.isna(name)], dtype=object).unique()
+    wanted = pd.Index([label_text(name) for name in listed if not pd.isna(name)], dtype=object).unique()
     positions = locate(wanted, source.names, what)
     found = positions >= 0
     if source.sample_names.isin(wanted).sum() > 2 * found.sum() and not wanted.str.isdigit().all():
@@ -93,7 +100,7 @@ def no_match(wanted: pd.Index, source: Source, what: str) -> str:
     return message
 
 
-def _flagged(mask: np.ndarray, origin: str, what: str) -> Selection:
-    if not mask.any():
-        raise ValueError(f"No {what} found: {origin} is False for every gene.")
+def _flagged(values: Any, source: Source, origin: str, what: str) -> Selection:
+    if not (mask := as_mask(values, source.var.index, origin)).any():
+        raise ValueError(f"No {what} found. {origin} is False for every gene.")
     return Selection(mask, [])

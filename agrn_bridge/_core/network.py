@@ -13,6 +13,11 @@ from .reporting import examples, warn
 FORMAT = 1
 
 
+def label_text(label: object) -> str:
+    """A label as it is stored. Whole numbers turn into floats beside a missing value, so 1.0 is "1"."""
+    return f"{label:.0f}" if isinstance(label, float | np.floating) and label.is_integer() else str(label)
+
+
 def text_array(names: Iterable[str]) -> np.ndarray:
     """Names in the form in which h5ad and zarr give them back."""
     return np.array(list(names), dtype=object)
@@ -43,7 +48,8 @@ def writable(adata: AnnData, *, copy: bool) -> AnnData:
     return adata.to_memory(copy=True) if adata.isbacked else adata.copy()
 
 
-def _require_anndata(adata: object) -> None:
+def require_anndata(adata: object) -> None:
+    """Refuse a table or an array in place of the data."""
     if not isinstance(adata, AnnData):
         raise ValueError(f"Expected an AnnData object, samples x genes, not {type(adata).__name__}.")
 
@@ -53,15 +59,20 @@ def is_result(stored: object) -> bool:
     return isinstance(stored, Mapping) and {"format", "edges", "params"} <= stored.keys()
 
 
+def require_room(adata: AnnData) -> None:
+    """Refuse an object that cannot hold a result."""
+    require_anndata(adata)
+    if adata.isbacked and adata.is_view:
+        raise ValueError("A slice of a backed AnnData cannot hold a result. Use `samples=` or `.to_memory()`.")
+
+
 def check_destination(adata: AnnData, key: str) -> None:
     """Refuse a key that could not be saved, or that holds something other than a network."""
-    _require_anndata(adata)
+    require_room(adata)
     if not isinstance(key, str) or not key.strip(".") or "/" in key:
         raise ValueError(f"`key_added` must be a name without '/', which h5ad and zarr cannot store, not {key!r}.")
     if key in adata.uns and not is_result(adata.uns[key]):
         raise ValueError(f"`adata.uns[{key!r}]` holds something other than a network. Choose another `key_added`.")
-    if adata.isbacked and adata.is_view:
-        raise ValueError("A slice of a backed AnnData cannot hold a result. Use `samples=` or `.to_memory()`.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +85,7 @@ class Network:
     @classmethod
     def load(cls, adata: AnnData, key: str) -> Self:
         """The result stored under `key`. It shares its table with `adata`."""
-        _require_anndata(adata)
+        require_anndata(adata)
         stored = adata.uns.get(key)
         if not is_result(stored):
             others = examples(name for name, value in adata.uns.items() if is_result(value))
@@ -111,10 +122,10 @@ class Network:
             if group is not None:
                 raise ValueError(f"There is no group {group!r}: this network was inferred without `groupby`.")
             return None
-        if group is None or str(group) not in self.groups:
+        if group is None or label_text(group) not in self.groups:
             problem = "This result has a network per group" if group is None else f"There is no group {group!r}"
             raise ValueError(f"{problem}. Choose a `group` from: {examples(self.groups, most=30)}.")
-        return str(group)
+        return label_text(group)
 
     def parts(self) -> list[tuple[str | None, np.ndarray | slice]]:
         """Each network's group, and its rows of `edges`."""

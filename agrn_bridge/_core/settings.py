@@ -68,7 +68,7 @@ class Settings:
             samples["control"], perturbed = _perturbed_genes(labels, source)
             perturbed = perturbed[:, used]
 
-        values, normalised = source.read(used, self.normalize)
+        values, normalised, failed = source.read(used, self.normalize)
         if chosen is not None:
             samples.index = np.flatnonzero(chosen)
             values = values[samples.index.to_numpy()]
@@ -83,6 +83,9 @@ class Settings:
             "normalized": normalised,
         }
         experiment = Experiment(names, is_regulator, is_target, Matrix(values, covariates), samples, perturbed)
+        if (failed := failed[samples.index]).any():  # they would make all genes rise and fall together
+            warn(f"Left out samples that are 0 in every gene: {examples(obs.index[failed])}.")
+            experiment = experiment.take(np.flatnonzero(~failed))
         return experiment, {name: value for name, value in stored.items() if value is not None}
 
     def choose_genes(self, source: expression.Source) -> tuple[genes.Selection, genes.Selection]:
@@ -109,9 +112,8 @@ class Settings:
         if self.samples is None:
             return None
         given = annotations.column(obs, self.samples, "samples") if isinstance(self.samples, str) else self.samples
-        mask = genes.as_mask(given, "`samples`")
-        if len(mask) != len(obs) or not mask.any():
-            raise ValueError(f"`samples` needs True or False for each of the {len(obs):,} samples, and some True.")
+        if not (mask := genes.as_mask(given, obs.index, "`samples`")).any():
+            raise ValueError("`samples` is False for every sample.")
         return mask
 
     def _describe_samples(self, obs: pd.DataFrame) -> pd.DataFrame:

@@ -1,15 +1,18 @@
 """Threads for the work that all targets share, and the signal that stops work in progress."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeVar
 
 import joblib
 import scipy.linalg  # noqa: F401 (its BLAS has to be loaded to be limited)
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -23,6 +26,12 @@ def stop_if_cancelled() -> None:
         raise CancelledError
 
 
+@lru_cache(maxsize=1)
+def _thread_pools(n_modules: int) -> ThreadpoolController:
+    """Finding the libraries takes longer than a small network does, so it is repeated only after an import."""
+    return ThreadpoolController()
+
+
 @dataclass(frozen=True)
 class Workers:
     """A number of threads. BLAS runs on one thread inside each, so results do not depend on that number."""
@@ -30,9 +39,9 @@ class Workers:
     count: int = 1
 
     @staticmethod
-    def one_blas_thread() -> threadpool_limits:
+    def one_blas_thread() -> AbstractContextManager[object]:
         """A context in which BLAS and OpenMP start no threads of their own."""
-        return threadpool_limits(1)
+        return _thread_pools(len(sys.modules)).limit(limits=1)
 
     def map(self, function: Callable[[T], U], items: Iterable[T]) -> list[U]:
         """`function` of each item, in order."""

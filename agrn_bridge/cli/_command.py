@@ -44,9 +44,10 @@ FILTERS = options(
     click.option("--top-per-target", type=click.IntRange(0), help="Keep this many regulators for each target."),
     click.option("--min-weight", type=float, help="Keep edges of at least this weight."),
 )
+_SHARE = click.FloatRange(0, 1)
 CONFIDENCE = options(
-    click.option("--max-fdr", type=float, help="Keep edges with at most this FDR, after `agrn significance`."),
-    click.option("--min-stability", type=float, help="Keep edges at least this stable, after `agrn stability`."),
+    click.option("--max-fdr", type=_SHARE, help="Keep edges with at most this FDR, after `agrn significance`."),
+    click.option("--min-stability", type=_SHARE, help="Keep edges at least this stable, after `agrn stability`."),
 )
 PROTOCOL = options(
     click.option("--protocol", metavar="NAME", help="plain, dream4, dream5 or beeline.  [default: plain]"),

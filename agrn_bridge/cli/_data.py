@@ -47,6 +47,7 @@ def simulate(
     if is_h5ad(output):
         deliver(output, lambda path: write_h5ad(adata, path))
     else:
+        adata.X = adata.X.toarray() if design.get("counts") else adata.X
         deliver(output, lambda path: io.write_table(adata.to_df().rename_axis("sample").reset_index(), path))
     if gold:
         deliver(gold, lambda path: io.write_table(adata.uns["gold"], path))

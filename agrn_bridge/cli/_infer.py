@@ -1,6 +1,7 @@
 """`agrn infer`, and the list of its methods."""
 
 import inspect
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import Field, fields
@@ -133,7 +134,8 @@ def _genes(given: str) -> list[str] | str:
     from .. import io
 
     path = Path(given).expanduser()
-    if path.exists() or len(path.parts) > 1 or path.suffix.lower() in (".txt", ".tsv", ".csv", ".xlsx", ".gz"):
+    exists = os.path.exists(path)  # noqa: PTH110 (Path.exists raises if a list of names is too long for a file's)
+    if exists or len(path.parts) > 1 or path.suffix.lower() in (".txt", ".tsv", ".csv", ".xlsx", ".gz"):
         return io.read_regulators(path)
     return [name.strip() for name in given.split(",") if name.strip()] if "," in given else given
 
@@ -141,9 +143,8 @@ def _genes(given: str) -> list[str] | str:
 def _names_to_write(adata: "AnnData", arguments: dict[str, Any]) -> tuple[list[str], list[str]]:
     var = adata.raw.var if arguments.get("use_raw") and adata.raw is not None else adata.var
     groups = adata.obs.get(arguments.get("groupby"))
-    return list(var.get(arguments.get("gene_symbols"), var.index)), [] if groups is None else [
-        *groups.dropna().unique()
-    ]
+    genes = var.get(arguments.get("gene_symbols"), var.index)
+    return list(genes), [] if groups is None else list(groups.dropna().unique())
 
 
 @contextmanager

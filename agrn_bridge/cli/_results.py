@@ -65,12 +65,16 @@ def evaluate(edges: str, as_json: bool = False, **arguments: Any) -> None:
 
 
 def _add_column(step: str, result: str, arguments: dict[str, Any]) -> None:
-    from .. import tl
+    from .. import get, tl
 
     outputs = EdgeOutputs.checked(arguments, [result], extends=result)
     with on_cluster(arguments.pop("scheduler", None)):
         adata, key = load(result, backed=not outputs.needs_matrix), arguments.get("key", "agrn")
         outputs.check_names(*_stored_names(adata, key))
+        # A filter that cannot work is refused before the long part. That on the new column has to wait.
+        own = "max_fdr" if step == "significance" else "min_stability"
+        trial: dict[str, Any] = outputs.filters | {own: None, "top": 0}
+        get.edges(adata, key=key, **trial)
         getattr(tl, step)(adata, **{name.removeprefix("within_"): value for name, value in arguments.items()})
     outputs.write(adata, key)
 

@@ -3,7 +3,7 @@ import pandas as pd
 from anndata import AnnData
 
 from .._core import checks
-from .._core.network import Network, positions
+from .._core.network import Network, categorical, label_text, positions
 from .._core.reporting import examples, warn
 from .._core.resources import require_memory
 
@@ -52,7 +52,9 @@ def edges(
             checks.whole(name, count, least=0)
     table = network.edges if group is None else network.of_group(group)
     by_group = ["group"] if group is None and network.groups else []
-    weakest, may_lack = table.tail(1), network.is_cut
+    n_networks = len(network.groups) if by_group else 1
+    may_lack = network.is_cut
+    weakest = table.drop_duplicates("group", keep="last") if by_group and may_lack else table.tail(1)
 
     for argument, bound, column, step in (
         ("min_weight", min_weight, "weight", "infer"),
@@ -63,21 +65,23 @@ def edges(
             checks.number(argument, bound, *(() if column == "weight" else (0, 1)))
             if column not in table:
                 raise ValueError(f"`{argument}` needs the `{column}` column. Run `tl.{step}` first.")
-            values, limit = table[column].to_numpy(), np.float32(bound)
-            table = table[values <= limit if column == "fdr" else values >= limit]
-            may_lack &= weakest.index.isin(table.index[-1:]).any()
+            passes = np.less_equal if column == "fdr" else np.greater_equal
+            table, weakest = (rows[passes(rows[column].to_numpy(), np.float32(bound))] for rows in (table, weakest))
+            may_lack &= len(weakest) > 0
     if top_per_target is not None:
         table = table.groupby([*by_group, "target"], observed=True, sort=False).head(top_per_target)
-        may_lack &= len(table) < top_per_target * len(network.params["targets"]) * max(len(by_group), 1)
+        may_lack &= len(table) < top_per_target * len(network.params["targets"]) * n_networks
     if top is not None:
         table = table.groupby(by_group, observed=True, sort=False).head(top) if by_group else table.head(top)
-        may_lack &= len(table) < top
+        may_lack &= len(table) < top * n_networks
     if may_lack and (top, top_per_target, min_weight, max_fdr, min_stability) != (None,) * 5:
         network.warn_if_cut("this selection")
 
     table = table.reset_index(drop=True)
     for end in ("source", "target"):
         table[end] = _without_unused(table[end].array)
+    if network.groups:  # a file may give the labels back in another type
+        table["group"] = categorical(table["group"].array.codes, table["group"].cat.categories)
     _warn_of_absent_genes(adata, network, table["source"].cat.categories.union(table["target"].cat.categories))
     return table
 
@@ -85,13 +89,13 @@ def edges(
 def _without_unused(names: pd.Categorical) -> pd.Categorical:
     """As `remove_unused_categories`, without its sort."""
     used = np.bincount(names.codes, minlength=len(names.categories)) > 0
-    return pd.Categorical.from_codes((np.cumsum(used, dtype=np.int32) - 1)[names.codes], names.categories[used])
+    return categorical((np.cumsum(used, dtype=np.int32) - 1)[names.codes], names.categories[used])
 
 
 def _warn_of_absent_genes(adata: AnnData, network: Network, genes: pd.Index) -> None:
     for var in [adata.var] if adata.raw is None else [adata.var, adata.raw.var]:
         column = network.params.get("gene_symbols")
-        genes = genes[~genes.isin(var[column].astype(str) if column in var else var.index)]
+        genes = genes[~genes.isin(var[column].map(label_text) if column in var else var.index)]
     if len(genes):
         warn(f"These edges name genes that are no longer in the data: {examples(genes)}.")
 

@@ -92,9 +92,12 @@ def _name_column(table: Table, labels: list[str], hints: Hints) -> int | None:
     label, first = labels[0], _cells(table, 0)
     unlabelled, whole = label in ("", "Unnamed: 0"), all(map(str.isdigit, first))
     counting = whole and (np.diff([float(cell) for cell in first]) == 1).all()
-    texts = [i for i, other in enumerate(labels) if i and _is_text(table, i) and not _DESIGN.fullmatch(other)]
-    later = next((i for i in texts if is_label(labels[i], _NAME_LABELS) and _distinct(_cells(table, i))), None)
-    if label in hints.regulators or _DESIGN.fullmatch(label) or (unlabelled and counting and later):
+    # R and pandas write row numbers under no label, with gaps once rows were filtered.
+    numbering = unlabelled and whole and (counting or set(first).isdisjoint(hints.regulators))
+    named = [i for i, name in enumerate(labels) if i and is_label(name, _NAME_LABELS) and not _DESIGN.fullmatch(name)]
+    ids = [i for i in named if _is_text(table, i)] or [i for i in named if numbering and i == 1]
+    later = next((i for i in ids if _distinct(_cells(table, i))), None)
+    if label in hints.regulators or _DESIGN.fullmatch(label) or (numbering and later):
         return later
     if unlabelled or is_label(label, _NAME_LABELS) or sum(map(is_word, first)) > sum(map(is_number, first)):
         return 0

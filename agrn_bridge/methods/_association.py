@@ -27,9 +27,12 @@ class Association(Method):
         return int(np.clip(_VALUES_PER_BLOCK // problem.expression.n_samples, 32, 256))
 
     def score(self, shared: Any, block: Block) -> np.ndarray:
-        return block.without_self(np.abs(self.signs(shared, block)))
+        return block.without_self(np.abs(self._measured(shared, block)))
 
     def signs(self, shared: Any, block: Block) -> np.ndarray:
+        return self._measured(shared, block)
+
+    def _measured(self, shared: Any, block: Block) -> np.ndarray:
         if id(self) not in block.memo:
             block.memo[id(self)] = self.measure(shared, block)
         return block.memo[id(self)]

@@ -3,7 +3,7 @@ import os
 from anndata import AnnData
 
 from .._core import expression, genes
-from .._core.network import text_array, writable
+from .._core.network import require_room, text_array, writable
 
 
 def mark_regulators(
@@ -23,7 +23,7 @@ def mark_regulators(
     adata
         Samples x genes.
     regulators
-        Gene names, or the path of a file that lists them.
+        Gene names, the path of a file that lists them, or the name of a boolean column of `adata.var`.
     gene_symbols
         The column of `adata.var` to match names against, in place of `adata.var_names`.
     key_added
@@ -35,8 +35,11 @@ def mark_regulators(
     -------
     Writes the boolean `adata.var[key_added]`, and the names not found to `adata.uns[f"{key_added}_missing"]`.
     """
+    require_room(adata)
     source = expression.Source(None, expression.gene_names(adata.var, gene_symbols), adata.var, adata.obs_names)
-    if isinstance(regulators, os.PathLike) or (isinstance(regulators, str) and regulators not in source.names):
+    if isinstance(regulators, os.PathLike) or (
+        isinstance(regulators, str) and regulators not in source.names and regulators not in adata.var
+    ):
         from ..io import read_regulators
 
         regulators = read_regulators(regulators)

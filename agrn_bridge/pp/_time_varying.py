@@ -5,7 +5,7 @@ from anndata import AnnData
 from scipy import sparse
 
 from .._core import annotations, checks, expression
-from .._core.network import writable
+from .._core.network import require_room, writable
 from .._core.reporting import note
 from .._core.timing import time_groups
 
@@ -48,6 +48,7 @@ def time_varying_genes(
     Writes `var["anova_p"]`, which is NaN for a constant gene, and `var["time_varying"]`.
     """
     checks.flag("copy", copy)
+    require_room(adata)
     source = expression.select(adata, layer=layer, use_raw=use_raw)
     genes = source.names.get_indexer(adata.var_names)
     p, varying = screen(
@@ -79,7 +80,7 @@ def screen(
     if n_groups < len(np.unique(time[groups >= 0])):
         note(f"Most times have no replicates, so they were cut into {n_groups} bins for the ANOVA.")
 
-    values, _ = source.read(genes, normalize, np.float64)
+    values = source.read(genes, normalize, np.float64).matrix
     step = max(1, _VALUES_PER_PIECE * len(genes) // max(values.nnz, 1))
     ratio = np.full(len(source.names), np.nan)
     for start in range(0, len(genes), step):

@@ -10,10 +10,11 @@ from anndata import AnnData
 
 from .. import io
 from .._core import checks
-from .._core.network import Network
+from .._core.network import Network, label_text
 from .._core.reporting import examples
 
 Table: TypeAlias = pd.DataFrame | str | os.PathLike[str]
+_ROW_LABELS = ("index", "Unnamed: 0")  # what pandas calls an index that became a column
 _HEADER_WORDS = {"source", "target", "tf", "regulator", "gene", "from", "to", "regulatorygene", "targetgene"}
 
 
@@ -29,7 +30,8 @@ class Pairs:
     def of(cls, table: pd.DataFrame, what: str) -> Self:
         """From the first two columns."""
         (source, source_names), (target, target_names) = (pd.factorize(table.iloc[:, i]) for i in (0, 1))
-        codes, genes = pd.factorize(np.array([*map(_text, source_names), *map(_text, target_names)], object))
+        names = [label_text(name).strip() for name in (*source_names, *target_names)]
+        codes, genes = pd.factorize(np.array(names, object))
         if (source < 0).any() or (target < 0).any() or "" in genes:
             raise ValueError(
                 f"Some rows of {what} lack a gene name. Drop them, or pass the file's path: pandas reads a gene "
@@ -82,6 +84,7 @@ def load_prediction(data: AnnData | Table, key: str, group: Any) -> Prediction:
         edges = network.of_group(group)
         candidates = pd.Index(network.params["regulators"], object).union(pd.Index(network.params["targets"], object))
         names = pd.Index(data.var.get(network.params.get("gene_symbols"), data.var_names), object).dropna()
+        names = names.map(label_text)
         measured = candidates.union(names.unique()) if candidates.isin(names).any() else candidates
         return Prediction(
             Pairs.of(edges[["source", "target"]], "the network"), edges["weight"].to_numpy(), network, measured
@@ -126,6 +129,13 @@ def load_gold(gold: Table | None, data: AnnData | Table) -> Gold:
 def _in_order(data: Table, what: str, reader: str) -> pd.DataFrame:
     """The table with its sources first and its targets second."""
     table = getattr(io, reader)(data) if isinstance(data, str | os.PathLike) else data
+    if (
+        isinstance(table, pd.DataFrame)
+        and table.shape[1] > 2
+        and table.columns[0] in _ROW_LABELS
+        and table.dtypes.iloc[0].kind == "i"
+    ):
+        table = table.iloc[:, 1:]
     if not isinstance(table, pd.DataFrame) or table.shape[1] < 2:
         raise ValueError(f"Pass {what} as a path, or as a DataFrame with a column of regulators and one of targets.")
     if {"source", "target"} <= set(table.columns):
@@ -148,8 +158,3 @@ def _one_group(table: pd.DataFrame, group: Any) -> pd.DataFrame:
         return table
     checks.choice("group", str(group), groups)
     return table[table["group"].astype(str) == str(group)]
-
-
-def _text(name: object) -> str:
-    """A gene name as text. Numeric ids turn into floats when pandas meets a gap among them."""
-    return str(int(name)) if isinstance(name, float | np.floating) and float(name).is_integer() else str(name).strip()

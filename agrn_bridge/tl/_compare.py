@@ -8,7 +8,7 @@ from anndata import AnnData
 from .._core import annotations, checks, fdr
 from .._core.experiment import MIN_SAMPLES
 from .._core.matrix import Matrix
-from .._core.network import Network, categorical
+from .._core.network import Network, categorical, label_text
 from .._core.resources import require_memory
 from .._core.run import Run, Seed, as_seed
 
@@ -74,7 +74,7 @@ def compare(
     """
     checks.whole("n_permutations", n_permutations, least=2)
     network, random = Network.load(adata, key), np.random.default_rng(as_seed(rng))
-    group, reference = (str(network.group_named(str(name))) for name in (group, reference))
+    group, reference = (str(network.group_named(label_text(name))) for name in (group, reference))
     if group == reference:
         raise ValueError(f"`group` and `reference` are both {group!r}.")
     run = Run.repeat(adata, network, method, n_jobs)

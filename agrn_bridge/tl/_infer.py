@@ -44,7 +44,8 @@ def infer(
     Parameters
     ----------
     adata
-        Samples x genes: dense, sparse, backed or dask. Its values are never changed.
+        Samples x genes: dense, sparse, backed or dask. Its values are never changed. Samples that are 0 in every gene,
+        where the others have ten or more that are not, are left out with a warning.
     method
         A name from `agrn.methods.BY_NAME`, an object such as `agrn.methods.Genie3(n_trees=500)`, any scikit-learn
         regressor, or a list of these for their consensus.
@@ -53,7 +54,7 @@ def infer(
     targets
         The same for the genes to explain. By default all genes.
     samples
-        A mask, or the name of a boolean column of `adata.obs`: use only these samples.
+        A mask, or the name of a boolean column of `adata.obs`: use only these samples. A Series is matched by label.
     layer
         Use this layer in place of `adata.X`.
     use_raw

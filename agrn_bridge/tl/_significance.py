@@ -7,7 +7,7 @@ from anndata import AnnData
 
 from .._core import checks, fdr
 from .._core.experiment import Experiment
-from .._core.network import Network, writable
+from .._core.network import Network, require_room, writable
 from .._core.run import Run, Seed, as_seed, storable
 from .._core.timing import time_groups
 
@@ -55,6 +55,7 @@ def significance(
     Adds the column `fdr` to the stored edges: the expected share of chance edges among those at least this strong.
     """
     checks.whole("n_permutations", n_permutations)
+    require_room(adata)
     seed, network = as_seed(rng), Network.load(adata, key)
     run, random = Run.repeat(adata, network, method, n_jobs), np.random.default_rng(seed)
     weights, rates = network.edges["weight"].to_numpy(), np.ones(len(network.edges))

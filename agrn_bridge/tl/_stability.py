@@ -6,7 +6,7 @@ from anndata import AnnData
 
 from .._core import checks
 from .._core.experiment import MIN_SAMPLES
-from .._core.network import Network, writable
+from .._core.network import Network, require_room, writable
 from .._core.run import Run, Seed, as_seed, storable
 
 
@@ -48,6 +48,7 @@ def stability(
     Adds the column `stability` to the stored edges: the share of resamples in which the edge recurs.
     """
     checks.whole("n_resamples", n_resamples)
+    require_room(adata)
     seed, network = as_seed(rng), Network.load(adata, key)
     if top is None:
         n_targets = len(network.params["targets"])
