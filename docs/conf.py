@@ -28,6 +28,7 @@ toc_object_entries_show_parents = "hide"
 # An empty AGRN_OFFLINE lets the vignettes download their real data.
 os.environ.setdefault("AGRN_OFFLINE", "1")
 os.environ.setdefault("PYTHONWARNINGS", "ignore:IProgress not found")
+os.environ.setdefault("TQDM_MININTERVAL", "inf")  # each redraw of a progress bar would become a line
 nb_execution_mode = "force"
 nb_execution_timeout = 300
 nb_execution_raise_on_error = True
