@@ -44,6 +44,16 @@ def test_shared_depth_and_declared_batches_are_not_significant():
     assert len(passing(normalised)) <= 2
 
 
+@pytest.mark.parametrize("scaled", [False, True])
+def test_a_few_shallow_cells_among_deep_ones_are_not_significant(scaled):
+    depth = np.where(np.arange(400) < 3, 0.01, 1)
+    counts = np.random.default_rng(0).poisson(20 * depth[:, None], (400, 80))
+    adata = ad.AnnData(counts, var={"is_tf": np.arange(80) < 15})
+    if scaled:
+        adata.X = sc.pp.scale(np.log1p(counts))
+    assert len(passing(adata)) <= 2
+
+
 @pytest.mark.parametrize("counts", [False, True])
 def test_most_planted_edges_are_significant(counts):
     adata = agrn.datasets.simulate(2000, 150, 30, counts=counts, unregulated=0.3)

@@ -9,12 +9,15 @@ _ROWS_AT_ONCE = 256
 
 def favour_hubs(weights: np.ndarray, problem: Problem) -> None:
     """Raise regulators with a few strong targets, then the stronger direction of each pair. Works in place."""
-    totals = weights.sum(axis=1, dtype=np.float64)
-    scale = 1 / np.where(totals > 0, totals, np.inf)  # to shares, so that one huge weight does not make a hub
-    mean = np.einsum("ij,i->j", weights, scale) / len(weights)
-    spread = np.sqrt(np.maximum(np.einsum("ij,ij,i->j", weights, weights, scale**2) / len(weights) - mean**2, 0))
+    sums = np.zeros((2, weights.shape[1]))
+    for targets in problem.blocks(_ROWS_AT_ONCE):
+        totals = weights[targets].sum(axis=1, keepdims=True, dtype=np.float64)
+        tempered = (weights[targets] / np.where(totals > 0, totals, 1)) ** 0.75  # one huge weight makes no hub
+        sums += tempered.sum(axis=0), (tempered**2).sum(axis=0)
+    mean, square = sums / len(weights)
+    spread = np.sqrt(np.maximum(square - mean**2, 0))
     if spread.max() > 1e-6:
-        weights *= ((spread / spread.max()) ** 1.25).astype(np.float32)
+        weights *= ((spread / spread.max()) ** (5 / 3)).astype(np.float32)
 
     as_target = np.flatnonzero(problem.own >= 0)
     as_regulator = problem.own[as_target]

@@ -158,7 +158,7 @@ def on_cluster(address: str | None) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise ImportError("--scheduler needs dask: pip install 'agrn-bridge[dask]'") from error
+        raise ImportError("--scheduler needs dask: pip install 'dask[distributed]'") from error
     with Client(address, timeout=10), joblib.parallel_config(backend="dask"):
         yield
 

@@ -28,7 +28,7 @@ def significance(
     """Estimate each edge's false discovery rate.
 
     The null is that genes are independent among samples that share their group, categorical covariates, time and,
-    in data with many zeros, number of detected genes. Each gene is permuted on its own within those sets, and the
+    in data with zeros, number of detected genes. Each gene is permuted on its own within those sets, and the
     stored run is repeated. An edge that passes is more than chance. It may still be indirect, point the wrong way,
     or come from a cause that was not declared, such as cell type or the slow drift of a time course.
 
@@ -86,7 +86,7 @@ def _strata(experiment: Experiment) -> np.ndarray:
     keys = [samples["stratum"].to_numpy()]
     if "time" in samples:
         keys.append(time_groups(samples["time"].to_numpy()))
-    if values.nnz < 0.95 * (len(samples) - 1) * experiment.expression.varies().sum():
+    if values.nnz < (len(samples) - 1) * experiment.expression.varies().sum():  # more zeros than each gene's minimum
         # Normalising leaves a trace of depth: a shallow cell has more zeros in every gene.
         detected = np.zeros(len(samples), np.int64)
         np.add.at(detected, values.indices, 1)
