@@ -151,7 +151,7 @@ def test_a_request_past_a_memory_cap_is_refused_with_an_estimate():
         "agrn.tl.infer(adata)"
     )
     last_line = start(code).communicate()[1].splitlines()[-1]
-    assert last_line.startswith("ValueError: Running additive")
+    assert "NotEnoughMemory: Running additive" in last_line
     assert "GiB is free. Use fewer `regulators`" in last_line
 
 

@@ -12,6 +12,10 @@ from . import checks
 _CGROUPS = Path("/sys/fs/cgroup")
 
 
+class NotEnoughMemory(ValueError):
+    """A request that is sound, but too large for this machine."""
+
+
 def threads(n_jobs: int | None) -> int:
     """The number of threads for `n_jobs`, within the limits of affinity, a container and SLURM."""
     allowed = joblib.cpu_count()
@@ -55,6 +59,6 @@ def free_memory() -> int:
 def require_memory(needed: float, work: str, remedy: str) -> None:
     """Refuse `work` now if it would run out of memory later."""
     if needed > 2**26 and needed > (free := free_memory()):
-        raise ValueError(
+        raise NotEnoughMemory(
             f"{work} needs about {needed / 2**30:,.1f} GiB more memory, and {free / 2**30:,.1f} GiB is free. {remedy}"
         )

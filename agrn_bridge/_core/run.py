@@ -69,14 +69,14 @@ class Run:
     def repeat(cls, adata: AnnData, network: Network, method: Any, n_jobs: int | None) -> Self:
         """The run that gave `network`. `method` is needed only for a custom regressor."""
         params = network.params
-        restored = _spec.restore(params, method)
+        restored, n_jobs = _spec.restore(params, method), resources.threads(n_jobs)
         changed = "The data have changed since the network was inferred{}. Infer it again, or use the original data."
         try:
             with send_to(lambda _: None):
                 run = cls.start(adata, restored, Settings.from_params(params), int(params["rng"]), n_jobs)
+        except resources.NotEnoughMemory:
+            raise
         except ValueError as error:
-            if "n_jobs" in str(error) or "memory" in str(error):
-                raise
             raise ValueError(changed.format(f" ({error})")) from error
         if run.params["fingerprint"] != params["fingerprint"]:
             raise ValueError(changed.format(""))
