@@ -1,11 +1,12 @@
 """What a call from R costs over the same call from Python: time, memory and start-up. Needs R, and Linux's /proc."""
 
-import multiprocessing
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -74,9 +75,9 @@ def in_r(folder: Path) -> dict[str, float]:
 
 def main() -> None:
     # Each side gets a fresh process, since one that has freed memory reuses it unseen.
-    with tempfile.TemporaryDirectory() as folder, multiprocessing.get_context("spawn").Pool(1) as fresh:
+    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(1, get_context("spawn")) as fresh:
         write_input(Path(folder))
-        python, r = fresh.apply(in_python, [Path(folder)]), in_r(Path(folder))
+        python, r = fresh.submit(in_python, Path(folder)).result(), in_r(Path(folder))
     if not np.isclose(python["weight"], r["weight"], rtol=1e-9):
         raise SystemExit("R and Python gave different networks.")
 

@@ -56,6 +56,14 @@ def test_a_sparse_matrix_is_put_in_order_without_changing_the_original():
     assert matrix.indices.tolist() == [2, 0, 2]
 
 
+def test_a_sparse_matrix_from_r_is_not_copied():
+    sent = values.to_r(sparse.eye(3, format="csc"))
+    sent.attributes["p"] = values.to_r(np.arange(4.0))
+    matrix = values.to_python(sent).T
+    assert np.shares_memory(matrix.indices, sent.attributes["i"].data)
+    assert np.shares_memory(matrix.data, sent.attributes["x"].data)
+
+
 @pytest.mark.parametrize("broken", ["sys.modules['rpy2'] = None", "os.environ['R_HOME'] = os.getcwd()"])
 def test_without_r_the_rest_works_and_the_error_says_what_to_install(broken, tmp_path):
     code = f"import os, sys; {broken}; import agrn_bridge as a; a.io.to_r(a.datasets.simulate(20, 5))"

@@ -31,7 +31,7 @@ def call(name: str, arguments: list[Any], say: Callable[[str], bool]) -> list[An
 
     def listener(line: str) -> None:
         # A progress bar speaks as it closes, also when the call is being stopped.
-        if isinstance(sys.exception(), KeyboardInterrupt | _Abandoned):
+        if isinstance(sys.exception(), _Abandoned) or _is_interrupt(sys.exception()):
             return
         if not say(line):
             raise _Abandoned(line)
@@ -42,14 +42,18 @@ def call(name: str, arguments: list[Any], say: Callable[[str], bool]) -> list[An
             outcome = {"value": to_r(_run(name, *unpack(arguments).data))}
         except _Abandoned as line:
             outcome = {"abandoned": to_r(str(line))}
-        except KeyboardInterrupt:  # reticulate 1.28 can turn it into an unrelated error
-            outcome = {"interrupted": to_r(True)}
         except (ValueError, OSError) as error:
             outcome = {"error": to_r(str(error))}
-        except Exception as error:
-            outcome = {"error": to_r(f"{type(error).__name__} in Python: {error}")}
+        except (Exception, KeyboardInterrupt) as error:
+            failure = {"error": to_r(f"{type(error).__name__} in Python: {error}")}
+            outcome = {"interrupted": to_r(True)} if _is_interrupt(error) else failure
     outcome["warnings"] = to_r(list(dict.fromkeys(str(warning.message) for warning in caught)))
     return pack(to_r(outcome))
+
+
+def _is_interrupt(error: BaseException | None) -> bool:
+    """reticulate 1.28 handles Ctrl-C by calling R, and reports this error when R takes the interrupt first."""
+    return isinstance(error, KeyboardInterrupt) or str(error) == "(Unknown exception occurred)"
 
 
 def _run(name: str, positional: RValue, named: RValue) -> Any:

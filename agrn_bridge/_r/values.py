@@ -37,7 +37,8 @@ def to_python(value: RValue) -> Any:
         return value.data
     if "dgCMatrix" in classes:
         x, i, p = (value.attributes[slot].data for slot in "xip")
-        return sparse.csc_matrix((x, i, p), shape=tuple(value.attribute("Dim")))
+        # `p` may come as doubles, for which SciPy would copy `i` into a wider type.
+        return sparse.csc_matrix((x, i, p.astype(np.int64)), shape=tuple(value.attribute("Dim")))
     if value.type not in (*DTYPES, "character", "list"):
         raise TypeError(f"Python has no plain form for R's {(classes or [value.type])[0]}.")
     if "data.frame" in classes:

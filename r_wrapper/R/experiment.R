@@ -65,16 +65,19 @@
         SingleCellExperiment::altExp(x, "raw")
     }
     if (!is.null(raw)) {
+        if (!expression) { # its gene names are enough
+            assays(raw, withDimnames = FALSE) <- list(X = Matrix::sparseMatrix(
+                integer(), integer(),
+                x = double(), dims = dim(raw)
+            ))
+        }
         parts$raw <- .withExpression(raw, NULL)
     }
     assay <- network$params[["layer"]]
     if (expression && !is.null(assay) && !assay %in% .assayNames(x)) {
         .stop("The network came from the assay '", assay, "', which is gone.")
     }
-    if (expression || !is.null(raw)) {
-        parts <- .addSamples(parts, x, if (expression) assay)
-    }
-    parts
+    if (expression) .addSamples(parts, x, assay) else parts
 }
 
 .altExpNames <- function(x) {

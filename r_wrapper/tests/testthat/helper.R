@@ -15,7 +15,7 @@ python <- function(...) {
     reticulate::py_to_r(main$out)
 }
 
-probeFile <- normalizePath(test_path("probe.py"))
+probeFile <- normalizePath("probe.py")
 
 # Calls a function of `probe.py` by the route that every other call takes.
 probe <- function(name, ...) {
