@@ -1,5 +1,6 @@
 """Calls from the R package. Everything that R must hear of comes back as a value."""
 
+import ctypes
 import pkgutil
 import sys
 import warnings
@@ -23,6 +24,19 @@ class _Abandoned(BaseException):
     """A handler in R took a message as the end of the call."""
 
 
+def mend_interrupts() -> None:
+    """reticulate 1.28 runs R code to ask about Ctrl-C, and crashes if R takes the interrupt there. Read R's flag."""
+    flag = ctypes.c_int.in_dll(ctypes.CDLL(None), "R_interrupts_pending")
+
+    def pending(reset: bool) -> bool:
+        was_pending = bool(flag.value)
+        if reset:
+            flag.value = 0
+        return was_pending
+
+    sys.modules["rpytools.signals"]._callback = pending  # type: ignore[attr-defined]
+
+
 def call(name: str, arguments: list[Any], say: Callable[[str], bool]) -> list[Any]:
     """Run the function `name` of this package. `say` shows a line in R, and returns whether to go on.
 
@@ -31,7 +45,7 @@ def call(name: str, arguments: list[Any], say: Callable[[str], bool]) -> list[An
 
     def listener(line: str) -> None:
         # A progress bar speaks as it closes, also when the call is being stopped.
-        if isinstance(sys.exception(), _Abandoned) or _is_interrupt(sys.exception()):
+        if isinstance(sys.exception(), KeyboardInterrupt | _Abandoned):
             return
         if not say(line):
             raise _Abandoned(line)
@@ -44,16 +58,12 @@ def call(name: str, arguments: list[Any], say: Callable[[str], bool]) -> list[An
             outcome = {"abandoned": to_r(str(line))}
         except (ValueError, OSError) as error:
             outcome = {"error": to_r(str(error))}
-        except (Exception, KeyboardInterrupt) as error:
-            failure = {"error": to_r(f"{type(error).__name__} in Python: {error}")}
-            outcome = {"interrupted": to_r(True)} if _is_interrupt(error) else failure
+        except KeyboardInterrupt:  # R raises it again, as reticulate 1.28 cannot do so reliably
+            outcome = {"interrupted": to_r(True)}
+        except Exception as error:
+            outcome = {"error": to_r(f"{type(error).__name__} in Python: {error}")}
     outcome["warnings"] = to_r(list(dict.fromkeys(str(warning.message) for warning in caught)))
     return pack(to_r(outcome))
-
-
-def _is_interrupt(error: BaseException | None) -> bool:
-    """reticulate 1.28 handles Ctrl-C by calling R, and reports this error when R takes the interrupt first."""
-    return isinstance(error, KeyboardInterrupt) or str(error) == "(Unknown exception occurred)"
 
 
 def _run(name: str, positional: RValue, named: RValue) -> Any:

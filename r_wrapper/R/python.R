@@ -10,6 +10,10 @@
 .python <- function() {
     if (is.null(.state$calls)) {
         .state$calls <- .importPython()
+        old <- utils::packageVersion("reticulate") == "1.28"
+        if (old && .Platform$OS.type == "unix") {
+            .state$calls$mend_interrupts()
+        }
     }
     .state$calls
 }
