@@ -25,7 +25,7 @@ class _Abandoned(BaseException):
 
 
 def mend_interrupts() -> None:
-    """reticulate 1.28 runs R code to ask about Ctrl-C, and crashes if R takes the interrupt there. Read R's flag."""
+    """Read R's interrupt flag directly. reticulate 1.28 runs R code for it, and crashes if that is interrupted."""
     flag = ctypes.c_int.in_dll(ctypes.CDLL(None), "R_interrupts_pending")
 
     def pending(reset: bool) -> bool:
