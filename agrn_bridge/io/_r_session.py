@@ -1,5 +1,6 @@
 """An R session inside Python, through rpy2's low-level interface."""
 
+import os
 import warnings
 from functools import cache
 from importlib import resources
@@ -16,6 +17,7 @@ _TYPES |= {"VECSXP": "list"}
 
 @cache
 def _interface() -> Any:
+    libraries = os.environ.get("LD_LIBRARY_PATH", "")
     try:
         import rpy2.rinterface as interface
 
@@ -27,6 +29,8 @@ def _interface() -> Any:
             "R objects need R, with Bioconductor's SingleCellExperiment, and rpy2. Install R first, then "
             f"`pip install rpy2` (the `[r]` extra; 'rpy2<3.6' for R 4.2). The cause: {error}"
         ) from error
+    # rpy2 puts R's folders there, which makes child processes load the system's libpython in place of their own.
+    os.environ["LD_LIBRARY_PATH"] = libraries
     return interface
 
 
