@@ -64,12 +64,13 @@ def main() -> None:
     small_name, large_name = "DREAM4, 100 x 100", "805 samples x 195 regulators"
     ours(small, "agrn", 1, n_trees=1)  # compiles
     with threadpool_limits(1):
+        by_threads = [min(ours(small, "agrn", 100, n_jobs=n_jobs) for _ in range(2)) for n_jobs in (1, 2)]
         rows = [
             against_libraries(small_name, small, 5, 200),
             against_libraries(large_name, large, 2, 20),
             svr_share(small_name, small, 50),
             svr_share(large_name, large, 3),
-            row("AGRN, one thread / two", small_name, ours(small, "agrn", 100), ours(small, "agrn", 100, n_jobs=2)),
+            row("AGRN, one thread / two", f"{small_name}, best of two", *by_threads),
             growth("Two forests", "agrn", "50 trees each", n_trees=50, svr=False),
             growth("SVR with tuning", "svr", "200 rounds"),
         ]

@@ -7,7 +7,7 @@ import agrn_bridge as agrn
 
 from ._common import save, seconds
 
-RUN_SECONDS = 66
+RUN_SECONDS = 64
 
 
 def main() -> None:
@@ -17,7 +17,7 @@ def main() -> None:
         return seconds(lambda: agrn.tl.infer(adata, "genie3", n_trees=n_trees, n_jobs=2))
 
     infer(1)
-    n_trees = round(RUN_SECONDS * 20 / (infer(30) - infer(10)))
+    n_trees = round(RUN_SECONDS * 80 / (infer(100) - infer(20)))
     threads, expected = infer(n_trees), agrn.get.edges(adata)
     with (
         distributed.LocalCluster(

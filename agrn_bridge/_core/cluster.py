@@ -11,6 +11,9 @@ from threadpoolctl import threadpool_limits
 
 from .problem import Scores
 
+_TASKS_PER_THREAD = 16  # enough to balance the load; each task costs milliseconds of its own
+_FEWEST_THREADS = 8  # more workers may still be in a queue
+
 
 class _Shared(distributed.WorkerPlugin):
     """Carries what all blocks need. The scheduler gives a plugin to each worker once, late and restarted ones too."""
@@ -37,7 +40,8 @@ def stream(
     """`score` of each block, in order. dask repeats the tasks of a worker that dies."""
     plugin = f"agrn-{uuid.uuid4().hex}"
     client.register_plugin(_Shared(score), name=plugin)
-    size = 1 + len(blocks) // 2000  # a task costs milliseconds of its own
+    threads = max(sum(client.nthreads().values()), _FEWEST_THREADS)
+    size = 1 + len(blocks) // (_TASKS_PER_THREAD * threads)
     batches = [blocks[start : start + size] for start in range(0, len(blocks), size)]
     futures = deque(client.map(score_blocks, batches, plugin=plugin, pure=False))
     try:
