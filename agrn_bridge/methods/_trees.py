@@ -38,7 +38,7 @@ def ranks(values: np.ndarray) -> np.ndarray:
     other values, and always one to the gap above the tie.
     """
     _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
-    spans = np.minimum(counts, max((len(values) - counts.max()) // 7, 1))
+    spans = np.minimum(counts, max((len(values) - int(counts.max())) // 7, 1))
     starts = np.cumsum(spans) - spans
     return (starts * _TOP_RANK // max(starts[-1], 1)).astype(np.uint8)[inverse]
 
