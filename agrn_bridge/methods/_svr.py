@@ -102,6 +102,7 @@ class Svr(PerTarget):
             return given
 
         from skopt import Optimizer
+        from skopt.utils import cook_estimator
 
         def settings(point: list[float]) -> dict[str, float]:
             return given | dict(zip(free, point, strict=True))
@@ -112,14 +113,17 @@ class Svr(PerTarget):
 
             return float(sum(workers.map(of_target, targets) if workers else map(of_target, targets)))
 
+        space, random = [(*_RANGES[name], "log-uniform") for name in free], np.random.RandomState(seed % 2**32)
         optimiser = Optimizer(
-            [(*_RANGES[name], "log-uniform") for name in free],
+            space,
+            # Given as "GP", skopt would set `n_jobs` on it, which scikit-learn 1.10 refuses.
+            cook_estimator("GP", space, random_state=random.randint(0, np.iinfo(np.int32).max)),
             n_initial_points=_FIRST_TRIALS,
             initial_point_generator="halton",
             acq_func="EI",
             acq_optimizer="sampling",
             acq_optimizer_kwargs={"n_points": 500},
-            random_state=seed % 2**32,
+            random_state=random,
         )
         for trial in range(1, _TRIALS + 1):
             point = optimiser.ask()
